@@ -1,0 +1,79 @@
+# shellcheck shell=bash
+# Sourced by every script: finds the checkout, and installs what the machine lacks.
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+CACHE=${RPMEM_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/rpmem-shuffle}
+# The tested release of each supported Spark line, oldest first.
+SPARK_VERSIONS=(3.5.10 4.0.5 4.1.4 4.2.1 4.3.0)
+
+say() { printf '==> %s\n' "$*" >&2; }
+
+die() {
+  printf 'error: %s\n' "$*" >&2
+  exit 1
+}
+
+# need_packages NAME...: installs the Debian packages that are missing, or names them.
+need_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    say "This is not Debian or Ubuntu. Make sure that it has the equivalents of: $*"
+    return
+  fi
+  local name missing=() sudo=()
+  for name in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$name" 2>/dev/null) == installed ]] ||
+      missing+=("$name")
+  done
+  ((${#missing[@]})) || return 0
+  if ((EUID != 0)); then
+    sudo=(sudo)
+    sudo -n true 2>/dev/null || { [[ -t 0 ]] && sudo -v; } ||
+      die "packages are missing. Run: sudo apt-get install ${missing[*]}"
+  fi
+  say "Installing ${missing[*]}"
+  "${sudo[@]}" apt-get update -qq >&2
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+need_build_tools() {
+  local packages=(g++ make cmake libfabric-dev libpmemobj-dev)
+  if ! command -v javac >/dev/null; then
+    packages+=(default-jdk-headless)
+  fi
+  command -v mvn >/dev/null || packages+=(maven)
+  need_packages "${packages[@]}"
+}
+
+# pip_folder NAME PIP_ARGUMENT...: installs Python packages into a cache folder, and prints it.
+pip_folder() {
+  local folder=$CACHE/$1 partial
+  shift
+  if [[ ! -d $folder ]]; then
+    python3 -m pip --version >/dev/null 2>&1 || need_packages python3-pip
+    say "Installing ${*: -1} into $folder"
+    mkdir -p "$CACHE"
+    partial=$(mktemp -d "$folder.XXXXXX")
+    python3 -m pip install -q --no-compile --no-cache-dir --target "$partial" "$@" >&2 ||
+      { rm -rf "$partial" && die "pip could not install $*"; }
+    mv -T "$partial" "$folder"
+  fi
+  printf '%s\n' "$folder"
+}
+
+# spark_home VERSION: installs Apache Spark's own PyPI build of that version, and prints its home.
+spark_home() {
+  local folder
+  folder=$(pip_folder "spark-$1" --no-deps "pyspark==$1") || exit
+  printf '%s\n' "$folder/pyspark"
+}
+
+# Sets SPARK_HOME to the newest supported Spark, unless the user has set it.
+need_spark() {
+  SPARK_HOME=${SPARK_HOME:-$(spark_home "${SPARK_VERSIONS[-1]}")}
+  [[ -x $SPARK_HOME/bin/spark-submit ]] ||
+    die "SPARK_HOME=$SPARK_HOME has no bin/spark-submit. Correct it, or unset it to have Spark installed."
+  export SPARK_HOME
+}
+
+maven() { mvn -B -ntp -f "$ROOT/pom.xml" "$@"; }
