@@ -7,4 +7,68 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>rpmem-native</artifactId>
+
+  <properties>
+    <cmake.directory>${project.build.directory}/cmake</cmake.directory>
+    <!-- A cross build that sets RPMEM_RESOURCES to this folder adds its architecture to the jar. -->
+    <cmake.resources>${project.build.directory}/native-resources</cmake.resources>
+  </properties>
+
+  <build>
+    <resources>
+      <resource>
+        <directory>${cmake.resources}</directory>
+      </resource>
+    </resources>
+    <plugins>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <configuration>
+          <executable>cmake</executable>
+        </configuration>
+        <executions>
+          <execution>
+            <id>cmake-configure</id>
+            <phase>generate-resources</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <arguments>
+                <argument>--log-level=WARNING</argument>
+                <argument>-S${project.basedir}</argument>
+                <argument>-B${cmake.directory}</argument>
+                <argument>-DCMAKE_RULE_MESSAGES=OFF</argument>
+                <argument>-DJAVA_HOME=${java.home}</argument>
+                <argument>-DRPMEM_VERSION=${project.version}</argument>
+                <argument>-DRPMEM_RESOURCES=${cmake.resources}</argument>
+              </arguments>
+            </configuration>
+          </execution>
+          <execution>
+            <id>cmake-build</id>
+            <phase>generate-resources</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <arguments>
+                <argument>--build</argument>
+                <argument>${cmake.directory}</argument>
+                <argument>--parallel</argument>
+                <argument>2</argument>
+              </arguments>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <argLine>-Xcheck:jni -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -1,0 +1,5 @@
+#include "jni_bridge.h"
+
+RPMEM_JNI(jstring, NativeLibrary, nativeBuildId)(JNIEnv* env, jclass) {
+  return env->NewStringUTF(RPMEM_BUILD_ID);
+}
