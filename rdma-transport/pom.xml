@@ -7,4 +7,29 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>rpmem-rdma-transport</artifactId>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.rpmem</groupId>
+      <artifactId>rpmem-native</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-codec</artifactId>
+      <version>${netty.version}</version>
+      <scope>provided</scope>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <argLine>-Xcheck:jni -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -1,0 +1,44 @@
+// The side whose memory is read: listens, checks tokens and keeps the provider moving.
+#pragma once
+
+#include <atomic>
+#include <thread>
+
+#include "domain.h"
+
+namespace rpmem::fabric {
+
+// Thread-safe. Its thread sleeps on wait objects. With tcp that thread sends the bytes, so it is
+// native: peers go on reading while the JVM collects garbage.
+class Target {
+ public:
+  // Port zero takes any free one.
+  Target(const Card& card, uint16_t port);
+  ~Target();
+  Target(const Target&) = delete;
+  Target& operator=(const Target&) = delete;
+
+  uint16_t port() const { return port_; }
+
+  // The secret that a peer must send when it connects.
+  uint64_t token() const { return token_; }
+
+  Registration expose(void* address, size_t bytes, bool writable);
+  void withdraw(uint64_t key) { domain_.deregister(key); }
+
+ private:
+  void serve();
+  void handle(ConnectionEvent& event);
+  void drain_queue();
+
+  Domain domain_;
+  const uint64_t token_ = random_bits();
+  uint16_t port_ = 0;
+  Fid<fid_cq> queue_;
+  Fid<fid_pep> listener_;
+  std::map<fid_t, Fid<fid_ep>> endpoints_;
+  std::atomic<bool> stopping_{false};
+  std::thread thread_;
+};
+
+}  // namespace rpmem::fabric

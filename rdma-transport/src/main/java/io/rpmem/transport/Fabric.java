@@ -1,0 +1,99 @@
+package io.rpmem.transport;
+
+import io.rpmem.jni.Libfabric;
+import io.rpmem.jni.NativeException;
+import java.io.File;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** The provider and card that this process uses. Immutable, and holds nothing open. */
+public final class Fabric {
+  private final TransportConfig config;
+  private final Libfabric.Offer offer;
+  private final Card card;
+
+  private Fabric(TransportConfig config, Libfabric.Offer offer, Card card) {
+    this.config = config;
+    this.offer = offer;
+    this.card = card;
+  }
+
+  /** Chooses, or throws a message that names the setting and the fix. */
+  public static Fabric select(TransportConfig config) throws IOException {
+    List<Libfabric.Offer> offers = Libfabric.offers();
+    List<Card> cards = cardsOf(offers);
+    Card card =
+        new CardChoice(cards, rdmaDevices(), addressesOf(config.host()), Numa.currentNode())
+            .choose(config.provider(), config.interfaces());
+    return new Fabric(config, offers.get(cards.indexOf(card)), card);
+  }
+
+  /** Every card of every usable provider. */
+  public static List<Card> cards() throws IOException {
+    return cardsOf(Libfabric.offers());
+  }
+
+  public static String libraryVersion() throws IOException {
+    return Libfabric.version();
+  }
+
+  /** The RDMA cards that the kernel has, whether or not libfabric can use them. */
+  public static List<String> rdmaDevices() {
+    String[] names = new File("/sys/class/infiniband").list();
+    return names == null ? List.of() : Stream.of(names).sorted().toList();
+  }
+
+  public Card card() {
+    return card;
+  }
+
+  public String provider() {
+    return card.provider();
+  }
+
+  /** Whether registered memory is pinned: it then counts against {@link Memlock}. */
+  public boolean pinsMemory() {
+    return offer.pinsMemory();
+  }
+
+  public String describe() {
+    return "provider=%s, card=%s, address=%s".formatted(provider(), card.name(), offer.ip());
+  }
+
+  TransportConfig config() {
+    return config;
+  }
+
+  Libfabric.Offer offer() {
+    return offer;
+  }
+
+  /** Explains a failure to set up the card, or to register {@code bytes} with it. */
+  IOException explain(String action, long bytes, NativeException cause) {
+    if (pinsMemory() && Memlock.isCause(cause.errno(), bytes)) {
+      return Memlock.exceeded(bytes, cause);
+    }
+    return new IOException(
+        "Cannot %s (%s): %s".formatted(action, describe(), cause.getMessage()), cause);
+  }
+
+  private static List<Card> cardsOf(List<Libfabric.Offer> offers) throws IOException {
+    List<Card> cards = new ArrayList<>();
+    for (Libfabric.Offer offer : offers) {
+      cards.add(Card.of(offer));
+    }
+    return cards;
+  }
+
+  private static List<InetAddress> addressesOf(String host) {
+    try {
+      return List.of(InetAddress.getAllByName(host));
+    } catch (UnknownHostException knownOnlyToOthers) {
+      return List.of();
+    }
+  }
+}

@@ -1,0 +1,127 @@
+package io.rpmem.transport.rpc;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.security.GeneralSecurityException;
+import java.security.MessageDigest;
+import java.security.SecureRandom;
+import java.util.Arrays;
+import java.util.Optional;
+import javax.crypto.Mac;
+import javax.crypto.spec.SecretKeySpec;
+
+/**
+ * One end's part in opening a connection.
+ *
+ * <pre>
+ * server: CHALLENGE  greeting
+ * client: PROOF      greeting, HMAC(secret, PROOF, both greetings)
+ * server: WELCOME    HMAC(secret, WELCOME, both greetings)
+ *
+ * greeting: | magic (4) | version (4) | has a secret (1) | nonce (16) |
+ * </pre>
+ *
+ * The client proves itself first, so that a stranger gets nothing to guess the secret from. Without
+ * a secret the HMACs are empty. Later frames are neither signed nor encrypted.
+ */
+final class Handshake {
+  static final int VERSION = 1;
+  static final String STRANGER = "the other end is not RPMem Shuffle";
+
+  private static final int MAGIC = 0x52504d53; // RPMS
+  private static final int NONCE_BYTES = 16;
+  private static final int GREETING_BYTES = 9 + NONCE_BYTES;
+  private static final String HMAC = "HmacSHA256";
+
+  private final Optional<byte[]> secret;
+  private final byte[] ours;
+  private byte[] theirs;
+
+  Handshake(Optional<byte[]> secret) {
+    this.secret = secret;
+    byte[] nonce = new byte[NONCE_BYTES];
+    if (secret.isPresent()) {
+      new SecureRandom().nextBytes(nonce);
+    }
+    byte hasSecret = (byte) (secret.isPresent() ? 1 : 0);
+    ByteBuffer greeting = ByteBuffer.allocate(GREETING_BYTES);
+    this.ours = greeting.putInt(MAGIC).putInt(VERSION).put(hasSecret).put(nonce).array();
+  }
+
+  /** The server's first step. */
+  Frame challenge() {
+    return new Frame(Frame.CHALLENGE, 0, ours);
+  }
+
+  /** The client's first step. */
+  Frame prove(Frame challenge) throws IOException {
+    readGreeting(challenge, Frame.CHALLENGE);
+    byte[] proof = sign(Frame.PROOF, theirs, ours);
+    ByteBuffer body = ByteBuffer.allocate(GREETING_BYTES + proof.length);
+    return new Frame(Frame.PROOF, 0, body.put(ours).put(proof).array());
+  }
+
+  /** The server's last step. */
+  Frame welcome(Frame proof) throws IOException {
+    readGreeting(proof, Frame.PROOF);
+    verify(
+        sign(Frame.PROOF, ours, theirs),
+        Arrays.copyOfRange(proof.body, GREETING_BYTES, proof.body.length));
+    return new Frame(Frame.WELCOME, 0, sign(Frame.WELCOME, ours, theirs));
+  }
+
+  /** The client's last step. */
+  void finish(Frame welcome) throws IOException {
+    if (welcome.type != Frame.WELCOME) {
+      throw new IOException(welcome.type == Frame.FAILURE ? welcome.text() : STRANGER);
+    }
+    verify(sign(Frame.WELCOME, theirs, ours), welcome.body);
+  }
+
+  boolean greeted() {
+    return theirs != null;
+  }
+
+  private void readGreeting(Frame frame, byte type) throws IOException {
+    ByteBuffer in = ByteBuffer.wrap(frame.body);
+    if (frame.type != type || in.remaining() < 2 * Integer.BYTES || in.getInt() != MAGIC) {
+      throw new IOException(STRANGER);
+    }
+    int version = in.getInt();
+    if (version != VERSION) {
+      throw new IOException(
+          "the two ends speak protocol versions %d and %d. Use one rpmem-shuffle jar on every host."
+              .formatted(VERSION, version));
+    }
+    if (frame.body.length < GREETING_BYTES) {
+      throw new IOException(STRANGER);
+    }
+    if ((in.get() != 0) != secret.isPresent()) {
+      throw new IOException(
+          "only one of the two ends has a secret. Give spark.authenticate one value on every host.");
+    }
+    theirs = Arrays.copyOf(frame.body, GREETING_BYTES);
+  }
+
+  private byte[] sign(byte step, byte[] serverGreeting, byte[] clientGreeting) throws IOException {
+    if (secret.isEmpty()) {
+      return new byte[0];
+    }
+    try {
+      Mac mac = Mac.getInstance(HMAC);
+      mac.init(new SecretKeySpec(secret.get(), HMAC));
+      mac.update(step);
+      mac.update(serverGreeting);
+      return mac.doFinal(clientGreeting);
+    } catch (GeneralSecurityException | IllegalArgumentException e) {
+      throw new IOException("cannot sign with spark.authenticate.secret: " + e.getMessage(), e);
+    }
+  }
+
+  private static void verify(byte[] expected, byte[] found) throws IOException {
+    if (!MessageDigest.isEqual(expected, found)) {
+      throw new IOException(
+          "authentication failed: the two ends have different secrets (spark.authenticate.secret).");
+    }
+  }
+}

@@ -1,0 +1,13 @@
+package io.rpmem.transport.rpc;
+
+import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
+
+/** Answers requests. Called on the server's one thread, in order of arrival: it must not block. */
+public interface RpcHandler {
+  /** A failure, thrown or in the future, reaches the caller as a {@link RemoteFailure}. */
+  CompletableFuture<byte[]> handle(long connectionId, byte[] request) throws IOException;
+
+  /** The last call for a connection, whichever end closed it. */
+  void closed(long connectionId);
+}

@@ -1,0 +1,90 @@
+package io.rpmem.transport.rpc;
+
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelInitializer;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.rpmem.transport.PortRange;
+import java.io.IOException;
+import java.net.BindException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.NetworkInterface;
+import java.net.UnknownHostException;
+
+/** Accepts connections and passes their requests to a handler, on one thread. Thread-safe. */
+public final class RpcServer implements AutoCloseable {
+  private final EventLoopGroup loop;
+  private final int port;
+
+  private RpcServer(EventLoopGroup loop, int port) {
+    this.loop = loop;
+    this.port = port;
+  }
+
+  /** Listens on {@code host}, or on every address if that is only a name for us behind NAT. */
+  public static RpcServer start(RpcConfig config, String host, PortRange ports, RpcHandler handler)
+      throws IOException {
+    InetAddress address = localAddress(host);
+    EventLoopGroup loop = EventLoops.start("rpmem-rpc-server");
+    ServerBootstrap bootstrap =
+        new ServerBootstrap()
+            .group(loop)
+            .channel(NioServerSocketChannel.class)
+            .childOption(ChannelOption.SO_KEEPALIVE, true)
+            .childHandler(
+                new ChannelInitializer<Channel>() {
+                  private long lastId;
+
+                  @Override
+                  protected void initChannel(Channel channel) {
+                    FrameDecoder decoder = new FrameDecoder();
+                    ServerSession session = new ServerSession(++lastId, config, decoder, handler);
+                    channel.pipeline().addLast(decoder, session);
+                  }
+                });
+    try {
+      return new RpcServer(
+          loop, ports.bind(port -> listen(bootstrap, new InetSocketAddress(address, port))));
+    } catch (IOException e) {
+      EventLoops.stop(loop);
+      throw e;
+    }
+  }
+
+  private static int listen(ServerBootstrap bootstrap, InetSocketAddress address)
+      throws IOException {
+    ChannelFuture bound = bootstrap.bind(address).awaitUninterruptibly();
+    if (bound.isSuccess()) {
+      return ((InetSocketAddress) bound.channel().localAddress()).getPort();
+    }
+    throw bound.cause() instanceof BindException taken
+        ? taken
+        : new IOException("Cannot listen on " + address + ": " + bound.cause(), bound.cause());
+  }
+
+  /** Null stands for every address. */
+  private static InetAddress localAddress(String host) throws IOException {
+    try {
+      InetAddress address = InetAddress.getByName(host);
+      boolean ours =
+          address.isLoopbackAddress() || NetworkInterface.getByInetAddress(address) != null;
+      return ours ? address : null;
+    } catch (UnknownHostException knownOnlyToOthers) {
+      return null;
+    }
+  }
+
+  public int port() {
+    return port;
+  }
+
+  /** Closes every connection, and tells the handler of each. */
+  @Override
+  public void close() {
+    EventLoops.stop(loop);
+  }
+}

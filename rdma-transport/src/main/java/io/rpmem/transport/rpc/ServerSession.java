@@ -1,0 +1,112 @@
+package io.rpmem.transport.rpc;
+
+import io.netty.channel.ChannelFutureListener;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.SimpleChannelInboundHandler;
+import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+
+/** The server's end of one connection. Anything malformed closes that connection alone. */
+// A write that fails closes the channel, which is all that could be done about it.
+@SuppressWarnings("FutureReturnValueIgnored")
+final class ServerSession extends SimpleChannelInboundHandler<Frame> {
+  private final long id;
+  private final RpcConfig config;
+  private final FrameDecoder decoder;
+  private final RpcHandler handler;
+  private final Handshake handshake;
+  private Future<?> handshakeDeadline;
+  private boolean trusted;
+  private boolean closing;
+
+  ServerSession(long id, RpcConfig config, FrameDecoder decoder, RpcHandler handler) {
+    this.id = id;
+    this.config = config;
+    this.decoder = decoder;
+    this.handler = handler;
+    this.handshake = new Handshake(config.secret());
+  }
+
+  @Override
+  public void channelActive(ChannelHandlerContext context) {
+    Runnable close = context::close;
+    handshakeDeadline =
+        context.executor().schedule(close, config.timeout().toMillis(), TimeUnit.MILLISECONDS);
+    context.writeAndFlush(handshake.challenge().encode());
+  }
+
+  @Override
+  protected void channelRead0(ChannelHandlerContext context, Frame frame) throws IOException {
+    if (closing) {
+      return;
+    }
+    if (!trusted) {
+      admit(context, frame);
+    } else if (frame.type == Frame.REQUEST) {
+      long requestId = frame.id;
+      handle(frame)
+          .whenComplete(
+              (body, failure) -> context.writeAndFlush(reply(requestId, body, failure).encode()));
+    } else if (frame.type == Frame.ONE_WAY) {
+      handle(frame);
+    } else {
+      throw new IOException("Unexpected frame of type " + frame.type);
+    }
+  }
+
+  private void admit(ChannelHandlerContext context, Frame proof) {
+    try {
+      context.writeAndFlush(handshake.welcome(proof).encode());
+      trusted = true;
+      decoder.trustPeer();
+      handshakeDeadline.cancel(false);
+    } catch (IOException refusal) {
+      closing = true;
+      context
+          .writeAndFlush(Frame.failure(0, refusal.getMessage()).encode())
+          .addListener(ChannelFutureListener.CLOSE);
+    }
+  }
+
+  private CompletableFuture<byte[]> handle(Frame request) {
+    try {
+      return handler.handle(id, request.body);
+    } catch (IOException | RuntimeException e) {
+      return CompletableFuture.failedFuture(e);
+    }
+  }
+
+  private static Frame reply(long requestId, byte[] body, Throwable failure) {
+    if (failure != null) {
+      Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
+      boolean explained = cause instanceof IOException && cause.getMessage() != null;
+      return Frame.failure(requestId, explained ? cause.getMessage() : String.valueOf(cause));
+    }
+    return body.length > RpcConfig.MAX_MESSAGE_BYTES
+        ? Frame.failure(requestId, Frame.tooLarge(body.length, RpcConfig.MAX_MESSAGE_BYTES))
+        : new Frame(Frame.REPLY, requestId, body);
+  }
+
+  /** Stops taking requests from a client that does not take its replies. */
+  @Override
+  public void channelWritabilityChanged(ChannelHandlerContext context) {
+    context.channel().config().setAutoRead(context.channel().isWritable());
+  }
+
+  @Override
+  public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+    closing = true;
+    context.close();
+  }
+
+  @Override
+  public void channelInactive(ChannelHandlerContext context) {
+    handshakeDeadline.cancel(false);
+    if (trusted) {
+      handler.closed(id);
+    }
+  }
+}
