@@ -1,0 +1,77 @@
+package io.rpmem.it;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rpmem.it.driver.Executor;
+import io.rpmem.it.driver.Settings;
+import io.rpmem.it.jobs.Answer;
+import io.rpmem.it.jobs.Payload;
+import io.rpmem.it.jobs.Shuffles;
+import io.rpmem.it.launch.Drivers;
+import java.util.Arrays;
+import org.apache.spark.FetchFailed;
+import org.apache.spark.api.java.JavaPairRDD;
+import org.apache.spark.scheduler.MapStatus;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Test;
+
+/** Two executors that map each other's pools, as they do by default, with compression off. */
+@Order(20)
+class MappedPathTest extends ClusterContract {
+  MappedPathTest(Drivers drivers) {
+    super(drivers, Settings.CLUSTER.with("spark.shuffle.compress", false));
+  }
+
+  @Test
+  void everyForeignByteComesThroughTheMappingAndNoFileIsWritten() {
+    cluster.run(driver -> assertForeignBytesCameBy(driver, "mappedBytes", "fabricBytes"));
+  }
+
+  @Test
+  void aDamagedBlockIsAFetchFailureThatNamesItsMapIndex() {
+    cluster.run(
+        driver -> {
+          driver.allowFailures();
+          driver.emptyStores();
+          // Seeds that no other test uses, so that the bytes occur once in the pools.
+          JavaPairRDD<Long, byte[]> input =
+              Payload.tasks(driver.sc(), 3).flatMapToPair(map -> Payload.records(770 + map, 1));
+          Answer expected = Answer.of(input);
+          var shuffled = Shuffles.byHash(input, 2);
+          MapStatus victim = Shuffles.runMaps(shuffled)[1];
+          assertThat(victim.mapId()).as("task id, unlike the map index").isGreaterThan(2);
+
+          byte[] start = Arrays.copyOf(Payload.records(771, 1).next()._2(), 32);
+          assertThat(PoolFiles.damage(driver.pools(), start)).as("places damaged").isOne();
+
+          assertThat(Answer.of(shuffled)).isEqualTo(expected);
+          FetchFailed failure = driver.events().fetchFailures().get(0);
+          assertThat(failure.mapIndex()).isOne();
+          assertThat(failure.mapId()).isEqualTo(victim.mapId());
+          assertThat(failure.bmAddress()).isEqualTo(victim.location());
+        });
+  }
+
+  @Test
+  void aDeletedBlockIsAFetchFailureAndNeverAnEmptyOne() {
+    cluster.run(
+        driver -> {
+          driver.allowFailures();
+          var shuffled = Shuffles.byHash(Shuffles.oneMapPerExecutor(driver, 1), 2);
+          String loser = Shuffles.runMaps(shuffled)[0].location().executorId();
+          int shuffleId = Shuffles.behind(shuffled).shuffleId();
+          driver.onEachExecutor(
+              () -> {
+                if (Executor.id().equals(loser)) {
+                  Shuffles.deleteLocally(shuffleId);
+                }
+                return true;
+              });
+
+          assertThat(Answer.of(shuffled)).isEqualTo(Payload.answer(2, 1));
+          assertThat(driver.events().fetchFailures())
+              .isNotEmpty()
+              .allMatch(failure -> failure.mapIndex() == 0);
+        });
+  }
+}

@@ -1,0 +1,82 @@
+package io.rpmem.it;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rpmem.it.driver.Settings;
+import io.rpmem.it.launch.Drivers;
+import io.rpmem.it.launch.Heavy;
+import io.rpmem.it.launch.Launch;
+import io.rpmem.it.launch.OnSpark;
+import io.rpmem.it.launch.SparkInstall;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The jar as a user meets it: copied out of the checkout, with only the manager's setting. */
+@OnSpark
+@Order(80)
+class PackagedJarTest {
+  private final SparkInstall spark;
+  private final Path jar;
+
+  PackagedJarTest(Drivers drivers, @TempDir Path elsewhere) throws IOException {
+    spark = drivers.spark();
+    jar = Files.copy(SparkInstall.productJar(), elsewhere.resolve("rpmem-shuffle.jar"));
+  }
+
+  @Test
+  void pySparkGivesStockResults() throws Exception {
+    Path folder = spark.folder("pyspark");
+    Settings cluster =
+        spark
+            .withProduct(spark.base(folder), jar)
+            .with("spark.master", Settings.CLUSTER.get("spark.master"));
+
+    List<String> stock = pySpark(spark.base(folder), folder, "stock.log");
+    List<String> ours = pySpark(cluster, folder, "ours.log");
+
+    assertThat(stock).startsWith("manager: sort").hasSize(4);
+    assertThat(ours).startsWith("manager: " + Settings.MANAGER);
+    assertThat(ours.subList(1, ours.size())).isEqualTo(stock.subList(1, 4));
+  }
+
+  @Heavy
+  @Test
+  void sparkShellWorksAndRemovesItsDefaultPool() throws Exception {
+    Path folder = spark.folder("spark-shell");
+    Path script = Files.writeString(folder.resolve("input"), SHELL_INPUT);
+    ProcessBuilder shell =
+        spark.command("spark-shell", spark.withProduct(spark.base(folder), jar), folder);
+
+    String log = Launch.output(shell.redirectInput(script.toFile()), folder.resolve("shell.log"));
+
+    assertThat(log).contains("sums: 1683 1617 1650").containsOnlyOnce("RPMem Shuffle: medium=");
+    Matcher pool = Pattern.compile("mapped pool: (/\\S+)").matcher(log);
+    assertThat(pool.find()).as("the pool's name in %s", log).isTrue();
+    assertThat(Path.of(pool.group(1))).doesNotExist();
+  }
+
+  /** The key's class exists only in the shell's class loader. */
+  private static final String SHELL_INPUT =
+      """
+      case class Key(n: Int)
+      val sums = sc.parallelize(1 to 99, 2).map(i => (Key(i % 3), i)).reduceByKey(_ + _).collect()
+      println("sums: " + sums.sortBy(_._1.n).map(_._2).mkString(" "))
+      val maps = scala.io.Source.fromFile("/proc/self/maps").getLines().map(_.split(" +"))
+      maps.filter(m => m(1) == "rw-s" && m.last.contains("rpmem-") && !m.last.contains("hsperf")).foreach(m => println("mapped " + "pool: " + m.last))
+      """;
+
+  private List<String> pySpark(Settings settings, Path folder, String log) throws Exception {
+    String script = SparkInstall.resource("pyspark_job.py").toString();
+    return Launch.output(spark.command("spark-submit", settings, folder, script), folder.resolve(log))
+        .lines()
+        .filter(line -> line.matches("(manager|groupByKey|sortBy|join): .*"))
+        .toList();
+  }
+}

@@ -1,0 +1,52 @@
+package io.rpmem.it;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rpmem.it.driver.Settings;
+import io.rpmem.it.jobs.Answer;
+import io.rpmem.it.jobs.Payload;
+import io.rpmem.it.jobs.Shuffles;
+import io.rpmem.it.launch.Drivers;
+import io.rpmem.it.launch.OnSpark;
+import io.rpmem.it.launch.Session;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Arrays;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Test;
+
+/** Jobs under spark.authenticate, with Spark's network and I/O encryption on. */
+@OnSpark
+@Order(31)
+class SecurityTest {
+  private final Session cluster;
+
+  SecurityTest(Drivers drivers) {
+    cluster = drivers.ours(Settings.SECURED_HOSTS);
+  }
+
+  @Test
+  void executorsReadFromEachOther() {
+    cluster.run(
+        driver -> ClusterContract.assertForeignBytesCameBy(driver, "fabricBytes", "mappedBytes"));
+  }
+
+  @Test
+  void poolsArePrivateAndHoldNoPlainText() {
+    cluster.run(
+        driver -> {
+          var shuffled = Shuffles.byHash(Shuffles.oneMapPerExecutor(driver, 1), 2);
+          assertThat(Answer.of(shuffled)).isEqualTo(Payload.answer(2, 1));
+
+          // Compression keeps random bytes as they are, so only encryption can hide these.
+          byte[] secret = Arrays.copyOfRange(Payload.records(0, 1).next()._2(), 100, 132);
+          assertThat(driver.pools()).hasSize(2);
+          for (Path pool : driver.pools()) {
+            assertThat(PoolFiles.find(pool, secret)).isEmpty();
+            assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(pool)))
+                .isEqualTo("rw-------");
+          }
+        });
+  }
+}

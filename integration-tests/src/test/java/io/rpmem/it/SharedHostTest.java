@@ -1,0 +1,84 @@
+package io.rpmem.it;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rpmem.it.driver.Check;
+import io.rpmem.it.driver.Driver;
+import io.rpmem.it.driver.Job;
+import io.rpmem.it.driver.Settings;
+import io.rpmem.it.jobs.Answer;
+import io.rpmem.it.jobs.Payload;
+import io.rpmem.it.jobs.Shuffles;
+import io.rpmem.it.launch.Application;
+import io.rpmem.it.launch.Drivers;
+import io.rpmem.it.launch.Heavy;
+import io.rpmem.it.launch.OnSpark;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Test;
+
+/** Applications that keep their pools in the same folder, and number their shuffles alike. */
+@OnSpark
+@Order(71)
+class SharedHostTest {
+  private static final Job<List<String>> POOLS =
+      driver -> driver.pools().stream().map(Path::toString).toList();
+
+  private final Drivers drivers;
+  private final Path pools;
+  private final Settings settings;
+
+  SharedHostTest(Drivers drivers) throws IOException {
+    this.drivers = drivers;
+    drivers.ours().stopContext();
+    pools = drivers.spark().folder("shared-pools");
+    settings = Settings.LOCAL.rpmem("pool.dir", pools).rpmem("pool.size", "32m");
+  }
+
+  @Test
+  void poolsGoWithTheirApplicationAndAKilledOnesIsReclaimed() throws IOException {
+    try (Application victim = drivers.launch("victim", same -> same, command -> {})) {
+      victim.session(settings).run(shuffle(1));
+      List<String> victims = victim.session(settings).call(POOLS);
+      drivers.ours(settings).run(shuffle(2));
+      assertThat(drivers.ours(settings).call(POOLS)).hasSize(2).containsAll(victims);
+      drivers.ours().stopContext();
+      victim.session(settings).run(shuffle(1));
+      assertThat(victim.session(settings).call(POOLS)).isEqualTo(victims);
+
+      victim.kill();
+      assertThat(Path.of(victims.get(0))).exists();
+      drivers.ours(settings).run(shuffle(2));
+
+      assertThat(drivers.ours(settings).call(POOLS)).hasSize(1).isNotEqualTo(victims);
+      drivers.ours().stopContext();
+      assertThat(Driver.filesUnder(pools)).isEmpty();
+    }
+  }
+
+  @Heavy
+  @Test
+  void aSweepThatRacesAStartFreesNothingLive() throws IOException {
+    try (Application rival = drivers.launch("rival", same -> same, command -> {})) {
+      for (int round = 0; round < 8; round++) {
+        List<Application> both = List.of(drivers.ours(), rival);
+        CompletableFuture<Void> other =
+            CompletableFuture.runAsync(() -> rival.session(settings).run(shuffle(1)));
+        drivers.ours(settings).run(shuffle(2));
+        other.join();
+
+        assertThat(drivers.ours(settings).call(POOLS)).hasSize(2);
+        both.forEach(Application::stopContext);
+      }
+    }
+  }
+
+  private static Check shuffle(int mib) {
+    return driver ->
+        assertThat(Answer.of(Shuffles.byHash(Payload.rdd(driver.sc(), 2, mib), 2)))
+            .isEqualTo(Payload.answer(2, mib));
+  }
+}

@@ -1,0 +1,139 @@
+package io.rpmem.it;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rpmem.it.driver.Await;
+import io.rpmem.it.driver.Executor;
+import io.rpmem.it.driver.Job;
+import io.rpmem.it.driver.Settings;
+import io.rpmem.it.jobs.Answer;
+import io.rpmem.it.jobs.Format;
+import io.rpmem.it.jobs.Outcome;
+import io.rpmem.it.jobs.Payload;
+import io.rpmem.it.jobs.Query;
+import io.rpmem.it.jobs.RddJob;
+import io.rpmem.it.jobs.Shuffles;
+import io.rpmem.it.launch.Drivers;
+import io.rpmem.it.launch.OnSpark;
+import java.lang.ref.Reference;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.spark.HashPartitioner;
+import org.apache.spark.api.java.JavaPairRDD;
+import org.apache.spark.executor.TaskMetrics;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Jobs with far less task memory than data. */
+@OnSpark
+@Order(60)
+class SpillTest {
+  private static final int ROWS = 120_000;
+
+  private final Drivers drivers;
+
+  SpillTest(Drivers drivers) {
+    this.drivers = drivers;
+  }
+
+  @Order(1)
+  @ParameterizedTest
+  @EnumSource(names = {"SORT_BY_PREFIX", "GROUP", "COMBINE_AND_SORT", "COMBINE_COLLIDING_HASHES"})
+  void sortsAndAggregationsSpill(RddJob job) {
+    assertSpillsLikeStock(Settings.SPILLING, job, Format.KRYO);
+  }
+
+  @Order(1)
+  @Test
+  void spillsGoToTheStoreAndLeaveWithTheirTask() {
+    drivers
+        .ours(Settings.SPILLING)
+        .run(
+            driver -> {
+              driver.emptyStores();
+              var sorted = Format.KRYO.on(Payload.rdd(driver.sc(), 2, 16).sortByKey(true, 1));
+              Shuffles.runMaps(sorted);
+              long mapOutput = driver.storedBytes();
+
+              long whileMerging =
+                  sorted
+                      .mapPartitions(
+                          records -> {
+                            assertThat(records.hasNext()).isTrue();
+                            assertThat(Executor.blockFiles()).isEmpty();
+                            long stored = Executor.gauge("poolUsedBytes");
+                            records.forEachRemaining(record -> {});
+                            return List.of(stored).iterator();
+                          })
+                      .first();
+
+              assertThat(whileMerging).isGreaterThan(mapOutput + 16 * Payload.MIB);
+              assertThat(driver.events().max(TaskMetrics::peakExecutionMemory))
+                  .as("memory charged to a task")
+                  .isBetween(1L, 16L * Payload.MIB);
+              Await.passing(() -> assertThat(driver.storedBytes()).isEqualTo(mapOutput));
+              Reference.reachabilityFence(sorted);
+            });
+  }
+
+  @Order(1)
+  @ParameterizedTest
+  @EnumSource(Format.class)
+  void mapSideCombineIsCompleteAndWritesNoMoreThanStock(Format format) {
+    // Each key comes back several times, long after a spill has taken its first combiner.
+    Job<Outcome> job =
+        driver -> {
+          JavaPairRDD<Long, String> pairs = RddJob.pairs(driver.sc(), 2, 300_000, 80_000, 1);
+          var sums = format.on(RddJob.sum(pairs, new HashPartitioner(3)));
+          Shuffles.runMaps(sums);
+          assertThat(driver.events().sum(TaskMetrics::memoryBytesSpilled)).isPositive();
+          return Outcome.of(driver, Answer.of(sums));
+        };
+
+    Outcome stock = drivers.stock(Settings.SPILLING).call(job);
+    Outcome ours = drivers.ours(Settings.SPILLING).call(job);
+
+    assertThat(ours.answer()).isEqualTo(stock.answer());
+    assertThat(ours.recordsWritten()).isEqualTo(stock.recordsWritten());
+    assertThat(ours.bytesWritten()).isLessThanOrEqualTo(stock.bytesWritten());
+  }
+
+  static Stream<Arguments> codecs() {
+    return Stream.of("none", "lz4", "lzf", "snappy", "zstd")
+        .flatMap(codec -> Stream.of(Arguments.of(codec, false), Arguments.of(codec, true)));
+  }
+
+  @ParameterizedTest(name = "{0}, encrypted: {1}")
+  @MethodSource("codecs")
+  void everySerializerWithEveryCodec(String codec, boolean encrypted) {
+    boolean compressed = !codec.equals("none");
+    Settings settings =
+        Settings.SPILLING
+            .with("spark.shuffle.compress", compressed)
+            .with("spark.shuffle.spill.compress", compressed)
+            .with("spark.io.compression.codec", compressed ? codec : "lz4")
+            .with("spark.io.encryption.enabled", encrypted);
+    Query rows = Query.of("SELECT /*+ REPARTITION(3, id) */ * FROM facts WHERE id % 8 = 0");
+
+    for (Format format : Format.values()) {
+      assertSpillsLikeStock(settings, RddJob.SORT, format);
+    }
+    assertThat(drivers.ours(settings).call(rows).outcome().answer())
+        .isEqualTo(drivers.reference(rows, rows).outcome().answer());
+  }
+
+  private void assertSpillsLikeStock(Settings settings, RddJob job, Format format) {
+    Job<Outcome> run = driver -> Outcome.of(driver, job.run(driver.sc(), format, ROWS));
+
+    Outcome ours = drivers.ours(settings).call(run);
+
+    assertThat(ours.answer())
+        .as("%s", format)
+        .isEqualTo(drivers.reference(List.of(job, ROWS), run).answer());
+    assertThat(ours.spilledBytes()).as("bytes spilled with %s", format).isPositive();
+  }
+}

@@ -1,0 +1,8 @@
+package io.rpmem.it.driver;
+
+import java.io.Serializable;
+
+/** Code that runs in the driver and makes its assertions there. */
+public interface Check extends Serializable {
+  void run(Driver driver) throws Exception;
+}

@@ -1,0 +1,172 @@
+package io.rpmem.it.driver;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.io.Serializable;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.spark.SparkConf;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.api.java.function.Function0;
+import org.apache.spark.sql.SparkSession;
+import scala.Tuple2;
+
+/** One SparkContext, as a test's code sees it. */
+public final class Driver {
+  private final Settings settings;
+  private final SparkConf conf = new SparkConf();
+  private TwoHosts hosts;
+  private JavaSparkContext context;
+  private Events events;
+  private boolean failuresAllowed;
+
+  Driver(Settings settings) {
+    this.settings = settings;
+    settings.values().forEach(conf::set);
+  }
+
+  /** Starts the context on first use, so that a test can watch it fail to start. */
+  public JavaSparkContext sc() {
+    if (context == null) {
+      if (conf.get("spark.master").equals(Settings.TWO_HOSTS)) {
+        hosts = new TwoHosts(conf);
+        conf.setMaster(hosts.masterUrl());
+      }
+      context = new JavaSparkContext(conf);
+      watch();
+    }
+    return context;
+  }
+
+  /** Returns a new SQL session. Each setting is {@code name=value}, less {@code spark.sql.}. */
+  public SparkSession sql(String... sqlSettings) {
+    sc();
+    SparkSession session = SparkSession.builder().getOrCreate().newSession();
+    for (String setting : sqlSettings) {
+      String[] parts = setting.split("=", 2);
+      session.conf().set("spark.sql." + parts[0], parts[1]);
+    }
+    return session;
+  }
+
+  /** Returns what has happened since this job began. */
+  public Events events() {
+    sc();
+    return events;
+  }
+
+  /** Unless a job calls this, a failed task fails it: a retry must not hide a fault. */
+  public void allowFailures() {
+    failuresAllowed = true;
+  }
+
+  public Flags newFlags() throws IOException {
+    Path parent = Files.createDirectories(Path.of("flags").toAbsolutePath());
+    return new Flags(Files.createTempDirectory(parent, "").toString());
+  }
+
+  public int executorCount() {
+    if (sc().isLocal()) {
+      return 1;
+    }
+    return sc().master().startsWith("local-cluster[")
+        ? Integer.parseInt(sc().master().replaceAll(".*\\[|,.*", ""))
+        : 2;
+  }
+
+  /** Runs a function once in each executor, all at the same time. Keys are executor ids. */
+  public <T extends Serializable> Map<String, T> onEachExecutor(Function0<T> function)
+      throws IOException {
+    int count = executorCount();
+    Flags arrived = newFlags();
+    return new HashMap<>(
+        sc().parallelize(Collections.nCopies(count, 0), count)
+            .mapToPair(
+                unused -> {
+                  arrived.meet(Executor.id(), count);
+                  return new Tuple2<>(Executor.id(), function.call());
+                })
+            .collectAsMap());
+  }
+
+  /** Returns the product's numeric gauges, each summed over the executors. */
+  public Map<String, Long> gauges() throws IOException {
+    Map<String, Long> totals = new HashMap<>();
+    for (Map<String, Object> gauges :
+        onEachExecutor(() -> new HashMap<>(Executor.gauges())).values()) {
+      gauges.forEach(
+          (name, value) -> {
+            if (value instanceof Number number) {
+              totals.merge(name, number.longValue(), Long::sum);
+            }
+          });
+    }
+    return totals;
+  }
+
+  /** Returns the bytes that all stores hold, in pools and in overflow files. */
+  public long storedBytes() throws IOException {
+    return onEachExecutor(Executor::storedBytes).values().stream().mapToLong(b -> b).sum();
+  }
+
+  /** Removes every shuffle so far, as Spark's cleaner would, and waits until the stores are empty. */
+  public void emptyStores() throws Exception {
+    for (int id = sc().sc().newShuffleId(); id >= 0; id--) {
+      sc().sc().cleaner().get().doCleanupShuffle(id, true);
+    }
+    Await.passing(() -> assertThat(storedBytes()).as("bytes stored").isZero());
+  }
+
+  public Path poolDir() {
+    return Path.of(conf.get(Settings.PREFIX + "pool.dir"));
+  }
+
+  /** Returns the pool files, without any small files that a store keeps beside them. */
+  public List<Path> pools() throws IOException {
+    return filesUnder(poolDir()).stream().filter(f -> f.toFile().length() >= 1 << 20).toList();
+  }
+
+  public static List<Path> filesUnder(Path folder) throws IOException {
+    try (Stream<Path> files = Files.walk(folder)) {
+      return files.filter(Files::isRegularFile).toList();
+    }
+  }
+
+  Settings settings() {
+    return settings;
+  }
+
+  Object run(Job<?> job) throws Exception {
+    failuresAllowed = false;
+    if (context != null) {
+      context.sc().listenerBus().waitUntilEmpty(Await.DEADLINE.toMillis());
+      context.sc().removeSparkListener(events);
+      watch();
+    }
+    Object result = job.run(this);
+    if (context != null && !failuresAllowed) {
+      assertThat(events.failures()).as("failed tasks").isEmpty();
+    }
+    return result;
+  }
+
+  void stop() {
+    if (context != null) {
+      context.stop();
+    }
+    if (hosts != null) {
+      hosts.stop();
+    }
+  }
+
+  private void watch() {
+    events = new Events(context.sc());
+    context.sc().addSparkListener(events);
+  }
+}

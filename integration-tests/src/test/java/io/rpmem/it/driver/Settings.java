@@ -1,0 +1,74 @@
+package io.rpmem.it.driver;
+
+import java.io.Serializable;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** Spark settings, as a value. The constants are the set-ups that several test classes share. */
+public record Settings(Map<String, String> values) implements Serializable {
+  public static final String MANAGER = "org.apache.spark.shuffle.rpmem.RpmemShuffleManager";
+  public static final String PREFIX = "spark.shuffle.rpmem.";
+
+  /** Not one of Spark's masters: it asks the driver for {@link TwoHosts}. */
+  static final String TWO_HOSTS = "two-hosts";
+
+  public static final Settings LOCAL = new Settings(Map.of("spark.master", "local[2]"));
+
+  /** Two executor JVMs of one core each. */
+  public static final Settings CLUSTER = LOCAL.with("spark.master", "local-cluster[2,1,1024]");
+
+  public static final Settings FABRIC = CLUSTER.rpmem("sameHostMapping", false);
+
+  /** Leaves tasks about 7 MB between them, so that small jobs spill. */
+  public static final Settings SPILLING =
+      LOCAL.with("spark.memory.fraction", 0.01).with("spark.buffer.pageSize", "256k");
+
+  /** All of Spark's security on, with speculation and decommissioning at the ready. */
+  public static final Settings SECURED_HOSTS =
+      FABRIC
+          .with("spark.master", TWO_HOSTS)
+          .with("spark.authenticate", true)
+          .with("spark.authenticate.secret", "only-for-this-test")
+          .with("spark.network.crypto.enabled", true)
+          .with("spark.io.encryption.enabled", true)
+          .with("spark.speculation", true)
+          .with("spark.speculation.efficiency.enabled", false)
+          .with("spark.speculation.quantile", 0.5)
+          .with("spark.speculation.multiplier", 1e6)
+          .with("spark.decommission.enabled", true)
+          .with("spark.storage.decommission.enabled", true)
+          .with("spark.storage.decommission.shuffleBlocks.enabled", true)
+          .with("spark.storage.decommission.replicationReattemptInterval", "200ms")
+          .rpmem("writeBuffer", "2m")
+          .rpmem("readBuffer", "8m");
+
+  public Settings with(String key, Object value) {
+    return withAll(new Settings(Map.of(key, value.toString())));
+  }
+
+  public Settings withAll(Settings overrides) {
+    Map<String, String> copy = new TreeMap<>(values);
+    copy.putAll(overrides.values);
+    return new Settings(copy);
+  }
+
+  public Settings rpmem(String name, Object value) {
+    return with(PREFIX + name, value);
+  }
+
+  /** Leaves the place and size of the pool to the product. */
+  public Settings withDefaultPool() {
+    Map<String, String> copy = new TreeMap<>(values);
+    copy.keySet().removeIf(key -> key.startsWith(PREFIX + "pool."));
+    return new Settings(copy);
+  }
+
+  public String get(String key) {
+    return values.get(key);
+  }
+
+  @Override
+  public String toString() {
+    return values.toString().replace("spark.", "");
+  }
+}

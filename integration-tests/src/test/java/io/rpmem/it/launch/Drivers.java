@@ -1,0 +1,90 @@
+package io.rpmem.it.launch;
+
+import io.rpmem.it.driver.Job;
+import io.rpmem.it.driver.Settings;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+
+/** The two drivers that tests share: one with the product, and one that has never seen its jar. */
+public final class Drivers implements AutoCloseable {
+  private final SparkInstall spark = new SparkInstall();
+  private final Map<Object, Object> references = new HashMap<>();
+  private Application ours;
+  private Application stock;
+  private int launches;
+
+  Drivers() throws Exception {}
+
+  public SparkInstall spark() {
+    return spark;
+  }
+
+  public Session ours(Settings settings) {
+    return new Session(this::ours, settings);
+  }
+
+  public Application ours() {
+    if (ours == null || !ours.isAlive()) {
+      ours = launch("ours-" + launches++, settings -> settings, command -> {});
+    }
+    return ours;
+  }
+
+  public Session stock(Settings settings) {
+    return new Session(this::stock, settings);
+  }
+
+  private Application stock() {
+    if (stock == null || !stock.isAlive()) {
+      try {
+        Path folder = spark.folder("stock-" + launches++);
+        stock = new Application(spark, folder, spark.base(folder), command -> {});
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    }
+    return stock;
+  }
+
+  /** Returns stock Spark's result. It is computed once for each key. */
+  @SuppressWarnings("unchecked")
+  public <T> T reference(Object key, Job<T> job) {
+    return (T) references.computeIfAbsent(key, unused -> stock(Settings.LOCAL).call(job));
+  }
+
+  /** Starts another driver with the product, which the caller closes. */
+  public Application launch(
+      String name, UnaryOperator<Settings> configure, Consumer<ProcessBuilder> adjust) {
+    try {
+      Path folder = spark.folder(name);
+      Settings settings =
+          spark
+              .withProduct(spark.base(folder), SparkInstall.productJar())
+              .with("spark.unsafe.exceptionOnMemoryLeak", true)
+              .rpmem("pool.dir", Files.createDirectory(folder.resolve("pools")))
+              .rpmem("pool.size", "128m");
+      return new Application(spark, folder, configure.apply(settings), adjust);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    try {
+      if (ours != null) {
+        ours.close();
+      }
+    } finally {
+      if (stock != null) {
+        stock.close();
+      }
+    }
+  }
+}

@@ -1,0 +1,24 @@
+package io.rpmem.it.launch;
+
+import io.rpmem.it.driver.Check;
+import io.rpmem.it.driver.Job;
+import io.rpmem.it.driver.Settings;
+import java.util.function.Supplier;
+
+/**
+ * A SparkContext with given settings, in a driver. The driver keeps its context for as long as the
+ * settings stay the same. Jobs are serialized, so they must not capture the test instance.
+ */
+public record Session(Supplier<Application> application, Settings settings) {
+  public <T> T call(Job<T> job) {
+    return application.get().call(settings, job);
+  }
+
+  public void run(Check check) {
+    call(
+        driver -> {
+          check.run(driver);
+          return null;
+        });
+  }
+}

@@ -1,0 +1,2 @@
+/** Internal. Starts Spark applications from the test JVM, and ends them. */
+package io.rpmem.it.launch;
