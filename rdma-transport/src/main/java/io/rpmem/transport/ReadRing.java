@@ -116,6 +116,15 @@ public final class ReadRing implements AutoCloseable {
     streams.forEach(ReadStream::close);
   }
 
+  int freeSlots() {
+    lock.lock();
+    try {
+      return free.size();
+    } finally {
+      lock.unlock();
+    }
+  }
+
   // The rest needs the lock.
 
   long address(Chunk chunk) {

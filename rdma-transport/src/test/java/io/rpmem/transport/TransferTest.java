@@ -1,0 +1,174 @@
+package io.rpmem.transport;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import io.rpmem.jni.RawMemory;
+import java.io.IOException;
+import java.net.Inet6Address;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+@Timeout(120)
+class TransferTest {
+  private Fabric fabric;
+  private RegionServer server;
+  private RegionClient client;
+  private Pattern pattern;
+  private LocalBuffer buffer;
+
+  @BeforeEach
+  void open() throws IOException {
+    fabric = TestFabric.select(TestFabric.PATIENT);
+    server = RegionServer.open(fabric);
+    pattern = Pattern.serve(server);
+    client = RegionClient.open(fabric);
+    buffer = client.allocate(Pattern.BYTES);
+  }
+
+  @AfterEach
+  void close() {
+    client.close();
+    server.close();
+  }
+
+  private void assertReadsWork() throws IOException {
+    pattern.read(client, 77, buffer, 5000).await();
+    Pattern.expect(buffer, 77, 5000);
+  }
+
+  @Test
+  void readsAnySizeAtAnyOffsetAndCountsIt() throws IOException {
+    long total = 0;
+    for (int bytes : new int[] {0, 1, 4097, 1 << 20, Pattern.BYTES - 3}) {
+      pattern.read(client, 3, buffer, bytes).await();
+      Pattern.expect(buffer, 3, bytes);
+      total += bytes;
+    }
+    assertThat(client.bytesRead()).isEqualTo(total);
+    assertThat(client.reads()).isEqualTo(4);
+    assertThat(fabric.describe()).startsWith("provider=" + TestFabric.PROVIDER + ", card=");
+  }
+
+  @Test
+  void queuesMoreReadsThanTheProviderHolds() throws IOException {
+    List<Transfer> transfers = new ArrayList<>();
+    for (long at = 0; at < 100_000; at += 100) {
+      transfers.add(client.read(pattern.peer(), pattern.key(), pattern.base() + at, buffer, at, 100));
+    }
+    for (Transfer transfer : transfers) {
+      transfer.await();
+    }
+    Pattern.expect(buffer, 0, 100_000);
+  }
+
+  @Test
+  void aWriteIsInThePeersMemoryWhenItEnds() throws IOException {
+    long target = RawMemory.allocate(4096);
+    try (Region region = server.registerWritable(target, 4096)) {
+      RawMemory.putLong(buffer.address() + 16, 0x1234_5678_9abcL);
+      client.write(server.peer(), region.key(), region.remoteAddress(target + 8), buffer, 16, 8).await();
+      assertThat(RawMemory.getLong(target + 8)).isEqualTo(0x1234_5678_9abcL);
+      assertThat(RawMemory.getLong(target)).isZero();
+    }
+    RawMemory.free(target, 4096);
+  }
+
+  @Test
+  void aReadOnlyRegionRefusesWrites() throws IOException {
+    Transfer write = client.write(pattern.peer(), pattern.key(), pattern.base(), buffer, 0, 6000);
+    assertThatThrownBy(write::await).hasMessageStartingWith("Cannot write to " + pattern.peer());
+    assertReadsWork();
+  }
+
+  @Test
+  void aReadPastTheRegionFailsAndTheNextReconnects() throws IOException {
+    assertThatThrownBy(pattern.read(client, Pattern.BYTES - 1, buffer, 2)::await)
+        .hasMessageStartingWith("Cannot read from " + pattern.peer());
+    assertReadsWork();
+  }
+
+  @Test
+  void aClosedRegionCannotBeRead() throws IOException {
+    Region region = server.register(buffer.address(), 100);
+    long address = region.remoteAddress(buffer.address());
+    client.read(server.peer(), region.key(), address, buffer, 200, 100).await();
+    region.close();
+    assertThatThrownBy(client.read(server.peer(), region.key(), address, buffer, 200, 100)::await)
+        .isInstanceOf(IOException.class);
+  }
+
+  @Test
+  void aWrongTokenIsRefused() throws IOException {
+    Peer real = pattern.peer();
+    Peer guess = new Peer(real.provider(), real.host(), real.port(), real.token() + 1);
+    assertThatThrownBy(client.read(guess, pattern.key(), pattern.base(), buffer, 0, 8)::await)
+        .hasMessageContaining("fi_connect");
+    assertThat(client.bytesRead()).isZero();
+    assertReadsWork();
+  }
+
+  @Test
+  void aPeerWithAnotherProviderOrIpVersionIsNamed() {
+    Peer real = pattern.peer();
+    Peer otherProvider = new Peer("efa", real.host(), real.port(), real.token());
+    assertThatThrownBy(client.read(otherProvider, 0, 0, buffer, 0, 8)::await)
+        .hasMessageContainingAll(
+            "uses provider efa", "uses " + fabric.provider(), "spark.shuffle.rpmem.provider");
+    Peer otherIp = new Peer(real.provider(), real.isIpv6() ? "127.0.0.1" : "::1", real.port(), 0);
+    assertThatThrownBy(client.read(otherIp, 0, 0, buffer, 0, 8)::await)
+        .hasMessageContainingAll("versions of IP", "spark.shuffle.rpmem.interface");
+  }
+
+  @Test
+  void aTransferOutsideTheBufferIsRefused() {
+    assertThatThrownBy(() -> pattern.read(client, 0, buffer, Pattern.BYTES + 1))
+        .isInstanceOf(IndexOutOfBoundsException.class);
+  }
+
+  @Test
+  void aClosedClientFailsTransfers() {
+    client.close();
+    assertThatThrownBy(pattern.read(client, 0, buffer, 8)::await).hasMessageContaining("closed");
+  }
+
+  @Test
+  void listensWithinThePortRange() throws IOException {
+    int port = server.peer().port();
+    Fabric onePort =
+        TestFabric.select(TestFabric.INTERFACE, new PortRange(port, port), TestFabric.PATIENT);
+    assertThatThrownBy(() -> RegionServer.open(onePort))
+        .hasMessageContainingAll(port + "-" + port, "spark.shuffle.rpmem.ports");
+    server.close();
+    server = RegionServer.open(onePort);
+    pattern = Pattern.serve(server);
+    assertThat(server.peer().port()).isEqualTo(port);
+    assertReadsWork();
+  }
+
+  @Test
+  void readsOverIpv6() throws IOException {
+    Optional<Card> card =
+        Fabric.cards().stream()
+            .filter(c -> c.provider().equals(fabric.provider()))
+            .filter(c -> c.interfaceName().equals(fabric.card().interfaceName()))
+            .filter(c -> c.address() instanceof Inet6Address)
+            .findFirst();
+    assumeTrue(card.isPresent(), "the card under test has no IPv6 address");
+    close();
+    fabric =
+        TestFabric.select(card.get().address().getHostAddress(), PortRange.ANY, TestFabric.PATIENT);
+    server = RegionServer.open(fabric);
+    pattern = Pattern.serve(server);
+    client = RegionClient.open(fabric);
+    buffer = client.allocate(Pattern.BYTES);
+    assertThat(server.peer().host()).contains(":");
+    assertReadsWork();
+  }
+}
