@@ -11,6 +11,8 @@ namespace {
 // Idle connections are not watched, so this is also how one to a dead peer is released.
 constexpr std::chrono::minutes kIdleLifetime{2};
 
+Error closed() { return {ESHUTDOWN, "this side of the transport was closed"}; }
+
 }  // namespace
 
 Initiator::Initiator(const Card& card, std::chrono::milliseconds timeout)
@@ -45,8 +47,7 @@ std::vector<Outcome> Initiator::poll() {
     const bool stopping = stopping_;
     take_submissions();
     if (stopping) {
-      const Error closed(ESHUTDOWN, "this side of the transport was closed");
-      for (auto link = links_.begin(); link != links_.end();) link = drop(link, closed);
+      for (auto link = links_.begin(); link != links_.end();) link = drop(link, closed());
       break;
     }
     if (std::exchange(may_have_events_, false)) handle_events();
@@ -68,6 +69,7 @@ void Initiator::take_submissions() {
   for (auto& [peer, transfer] : taken) {
     if (unreachable.count(peer) == 0) {
       try {
+        if (stopping_) throw closed();
         Link& link = links_.try_emplace(peer, domain_, peer).first->second;
         if (!link.connection.busy()) link.last_progress = now();
         link.connection.add(std::move(transfer));
