@@ -92,7 +92,8 @@ void Initiator::handle_events() {
       if (link == links_.end()) continue;
       Connection& connection = link->second.connection;
       if (event->error != 0) {
-        drop(link, fabric_error(connection.connected() ? "connection" : "fi_connect", event->error));
+        drop(link,
+             fabric_error(connection.connected() ? "connection" : "fi_connect", event->error));
       } else if (event->type == FI_SHUTDOWN) {
         drop(link, Error(ECONNRESET, "the peer closed the connection"));
       } else if (event->type == FI_CONNECTED) {
@@ -116,8 +117,9 @@ void Initiator::advance_links() {
     try {
       if (link.connection.busy() && link.connection.advance(outcomes_)) link.last_progress = start;
       if (start >= deadline(link)) {
-        throw Error(ETIMEDOUT, std::string(link.connection.connected() ? "no answer" : "no connection") +
-                                   " within " + std::to_string(timeout_.count()) + " ms");
+        throw Error(ETIMEDOUT,
+                    std::string(link.connection.connected() ? "no answer" : "no connection") +
+                        " within " + std::to_string(timeout_.count()) + " ms");
       }
       ++entry;
     } catch (const Error& error) {

@@ -71,10 +71,11 @@ Library load() {
   const HandlerGuard guard;
   void* handle = dlopen("libfabric.so.1", RTLD_NOW | RTLD_LOCAL);
   if (handle == nullptr) {
-    throw Error(ELIBACC,
-                std::string("libfabric is missing. Install libfabric1 (Debian, Ubuntu) or libfabric "
-                            "(RHEL) on every host. The linker said: ") +
-                    dlerror());
+    throw Error(
+        ELIBACC,
+        std::string("libfabric is missing. Install libfabric1 (Debian, Ubuntu) or libfabric "
+                    "(RHEL) on every host. The linker said: ") +
+            dlerror());
   }
   Library library{};
   resolve(handle, "fi_version", library.version);

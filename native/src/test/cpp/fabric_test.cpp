@@ -168,7 +168,8 @@ TEST_F(FabricTest, ThreadsSubmitAndRegisterWhileAnotherPolls) {
     threads.emplace_back([&, thread] {
       for (size_t id = thread * kEach; id < (thread + 1) * kEach; id++) {
         const size_t at = id * kPiece;
-        initiator_.submit(peer(), {id, false, local_.start + at, descriptor_, {extent(at, kPiece)}});
+        initiator_.submit(peer(),
+                          {id, false, local_.start + at, descriptor_, {extent(at, kPiece)}});
         target_->withdraw(target_->expose(remote_.start, kPiece, false).key);
       }
     });

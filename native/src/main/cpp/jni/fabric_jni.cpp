@@ -32,7 +32,8 @@ RPMEM_JNI(jstring, Libfabric, nativeOffers)(JNIEnv* env, jclass) {
 
 RPMEM_JNI(jlong, FabricTarget, nativeOpen)
 (JNIEnv* env, jclass, jstring provider, jstring name, jstring ip, jint port) {
-  return guarded(env, [&] { return to_handle(new Target(to_card(env, provider, name, ip), port)); });
+  return guarded(env,
+                 [&] { return to_handle(new Target(to_card(env, provider, name, ip), port)); });
 }
 
 RPMEM_JNI(jint, FabricTarget, nativePort)(JNIEnv*, jclass, jlong target) {
@@ -105,7 +106,8 @@ RPMEM_JNI(void, FabricInitiator, nativeRun)(JNIEnv* env, jclass, jlong handle, j
     for (auto outcomes = initiator->poll(); !outcomes.empty(); outcomes = initiator->poll()) {
       for (const Outcome& outcome : outcomes) {
         jstring message = outcome.error == 0 ? nullptr : to_java(env, outcome.message);
-        env->CallVoidMethod(listener, ended, static_cast<jlong>(outcome.id), outcome.error, message);
+        env->CallVoidMethod(listener, ended, static_cast<jlong>(outcome.id), outcome.error,
+                            message);
         check_pending(env);
         env->DeleteLocalRef(message);
       }

@@ -14,6 +14,7 @@ public final class NativeLibrary {
   /** Names the folder to unpack the library into, in place of {@code java.io.tmpdir}. */
   private static final String DIRECTORY_PROPERTY = "rpmem.native.dir";
 
+  @SuppressWarnings("StaticAssignmentOfThrowable") // Never thrown itself: load() makes a new one.
   private static final IOException FAILURE = probe();
 
   private NativeLibrary() {}
@@ -29,7 +30,8 @@ public final class NativeLibrary {
   public static String buildId() throws IOException {
     try (InputStream in = NativeLibrary.class.getResourceAsStream("build-id")) {
       if (in == null) {
-        throw new IOException("The RPMem Shuffle jar is incomplete. Rebuild it with scripts/build.");
+        throw new IOException(
+            "The RPMem Shuffle jar is incomplete. Rebuild it with scripts/build.");
       }
       return new String(in.readAllBytes(), UTF_8);
     }

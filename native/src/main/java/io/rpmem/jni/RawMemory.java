@@ -23,7 +23,8 @@ public final class RawMemory {
   private static final MethodHandle GET_LONG = find("getLong", long.class, long.class);
   private static final MethodHandle PUT_LONG = find("putLong", void.class, long.class, long.class);
   private static final MethodHandle COPY =
-      find("copyMemory", void.class, Object.class, long.class, Object.class, long.class, long.class);
+      find(
+          "copyMemory", void.class, Object.class, long.class, Object.class, long.class, long.class);
   private static final long ARRAY_BASE = arrayBase();
 
   private RawMemory() {}

@@ -41,9 +41,9 @@ record CardChoice(
           ("This host has an RDMA card (%s), but libfabric's verbs provider cannot use it. Check"
                   + " that its port is up and has an IP address, that ibverbs-providers (RHEL:"
                   + " libibverbs) is installed, that this user can open /dev/infiniband/*, and that"
-                  + " `ulimit -l` is not tiny. To run without RDMA, set"
+                  + " the memlock limit (`ulimit -l`, now %s) is unlimited. To run without RDMA, set"
                   + " spark.shuffle.rpmem.provider=tcp.")
-              .formatted(String.join(", ", rdmaDevices)));
+              .formatted(String.join(", ", rdmaDevices), Memlock.describeLimit()));
     }
     String present = cards.stream().map(Card::provider).distinct().collect(joining(", "));
     throw new IOException(
@@ -91,7 +91,8 @@ record CardChoice(
   private Comparator<Card> preference(String provider) {
     boolean loopbackHost = hostAddresses.stream().anyMatch(InetAddress::isLoopbackAddress);
     boolean ipv4 = hostAddresses.isEmpty() || hostAddresses.get(0) instanceof Inet4Address;
-    Comparator<Card> onOurNode = Comparator.comparing(c -> numaNode < 0 || c.numaNode() != numaNode);
+    Comparator<Card> onOurNode =
+        Comparator.comparing(c -> numaNode < 0 || c.numaNode() != numaNode);
     Comparator<Card> hostsOwn =
         Comparator.<Card, Boolean>comparing(c -> !hostAddresses.contains(c.address()))
             .thenComparing(c -> c.address().isLoopbackAddress() != loopbackHost);

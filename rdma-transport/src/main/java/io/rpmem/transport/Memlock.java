@@ -29,6 +29,11 @@ public final class Memlock {
         .orElse(Long.MAX_VALUE);
   }
 
+  static String describeLimit() {
+    long limit = limitBytes();
+    return limit == Long.MAX_VALUE ? "unlimited" : limit / 1024 + " KiB";
+  }
+
   /** Whether the limit explains a failure to pin {@code bytes} more, and the card's queues. */
   static boolean isCause(int errno, long bytes) {
     return (errno == NativeException.ENOMEM || errno == NativeException.EPERM)
@@ -37,12 +42,12 @@ public final class Memlock {
 
   static MemlockException exceeded(long bytes, IOException cause) {
     return new MemlockException(
-        ("The memlock limit is %d KiB, but RDMA needs at least %d KiB of pinned memory here (%s)."
+        ("The memlock limit is %s, but RDMA needs at least %d KiB of pinned memory here (%s)."
                 + " Raise the limit for the process that starts executors: `ulimit -l unlimited`,"
                 + " `* - memlock unlimited` in /etc/security/limits.conf, LimitMEMLOCK=infinity in"
                 + " its systemd unit, or `--ulimit memlock=-1` for a container. Or lower"
                 + " spark.shuffle.rpmem.pool.size and spark.shuffle.rpmem.readBuffer.")
-            .formatted(limitBytes() / 1024, needBytes(bytes) / 1024, cause.getMessage()),
+            .formatted(describeLimit(), needBytes(bytes) / 1024, cause.getMessage()),
         cause);
   }
 

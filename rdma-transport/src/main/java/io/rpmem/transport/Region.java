@@ -23,7 +23,9 @@ public final class Region implements AutoCloseable {
     return exposure.key();
   }
 
-  /** What a peer calls a byte of the region, or its end. Remote addresses add up like local ones. */
+  /**
+   * What a peer calls a byte of the region, or its end. Remote addresses add up like local ones.
+   */
   public long remoteAddress(long localAddress) {
     return exposure.remoteBase() + Objects.checkIndex(localAddress - address, bytes + 1);
   }

@@ -59,7 +59,8 @@ public final class RegionClient implements AutoCloseable {
   public synchronized LocalBuffer allocate(long bytes) throws IOException {
     long address = RawMemory.allocate(bytes);
     try {
-      LocalBuffer buffer = new LocalBuffer(this, address, bytes, initiator.register(address, bytes));
+      LocalBuffer buffer =
+          new LocalBuffer(this, address, bytes, initiator.register(address, bytes));
       buffers.add(buffer);
       return buffer;
     } catch (IOException e) {
@@ -75,7 +76,9 @@ public final class RegionClient implements AutoCloseable {
     return transfer(peer, false, new Extents().add(key, remoteAddress, bytes), buffer, offset);
   }
 
-  /** The transfer ends when the bytes are in the peer's memory, which does not make them durable. */
+  /**
+   * The transfer ends when the bytes are in the peer's memory, which does not make them durable.
+   */
   public Transfer write(
       Peer peer, long key, long remoteAddress, LocalBuffer buffer, long offset, long bytes) {
     return transfer(peer, true, new Extents().add(key, remoteAddress, bytes), buffer, offset);

@@ -89,7 +89,8 @@ class CardChoiceTest {
   @Test
   void anUnknownProviderListsThosePresent() {
     TransportConfig config =
-        new TransportConfig(" Verbz\r", "localhost", List.of(), PortRange.ANY, Duration.ofSeconds(1));
+        new TransportConfig(
+            " Verbz\r", "localhost", List.of(), PortRange.ANY, Duration.ofSeconds(1));
     assertThatThrownBy(() -> Fabric.select(config))
         .hasMessageContainingAll("'verbz'", "spark.shuffle.rpmem.provider", TestFabric.PROVIDER);
   }

@@ -31,7 +31,8 @@ class HostFaultTest {
 
   @Test
   void aBrokenLibfabricNamesThePackage() throws IOException {
-    assertThat(failureWithBroken("libfabric.so.1")).contains("Install libfabric1", folder.toString());
+    assertThat(failureWithBroken("libfabric.so.1"))
+        .contains("Install libfabric1", folder.toString());
   }
 
   @Test

@@ -104,7 +104,8 @@ class ReadRingTest {
 
   @Test
   void slotsThatComeFreeGoToStreamsThatHadNone() throws Exception {
-    List<ReadStream> streams = IntStream.range(0, 5 * SLOTS).mapToObj(i -> streamOf(i, 10)).toList();
+    List<ReadStream> streams =
+        IntStream.range(0, 5 * SLOTS).mapToObj(i -> streamOf(i, 10)).toList();
     for (int i = 0; i < streams.size(); i++) {
       awaitBytesRead(10L * (i + 1));
       Pattern.expect(streams.get(i), i, 10);

@@ -14,7 +14,8 @@ final class TestFabric {
 
   /** For tests that wait for a deadline. A slow, emulated host sets a longer one. */
   static final Duration DEADLINE =
-      Duration.ofSeconds(Long.getLong("rpmem.test.deadlineSeconds", PROVIDER.equals("tcp") ? 2 : 5));
+      Duration.ofSeconds(
+          Long.getLong("rpmem.test.deadlineSeconds", PROVIDER.equals("tcp") ? 2 : 5));
 
   private TestFabric() {}
 

@@ -1,12 +1,15 @@
 package io.rpmem.transport;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.rpmem.jni.RawMemory;
 import java.io.IOException;
 import java.net.Inet6Address;
+import java.net.Socket;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -60,7 +63,8 @@ class TransferTest {
   void queuesMoreReadsThanTheProviderHolds() throws IOException {
     List<Transfer> transfers = new ArrayList<>();
     for (long at = 0; at < 100_000; at += 100) {
-      transfers.add(client.read(pattern.peer(), pattern.key(), pattern.base() + at, buffer, at, 100));
+      transfers.add(
+          client.read(pattern.peer(), pattern.key(), pattern.base() + at, buffer, at, 100));
     }
     for (Transfer transfer : transfers) {
       transfer.await();
@@ -73,7 +77,9 @@ class TransferTest {
     long target = RawMemory.allocate(4096);
     try (Region region = server.registerWritable(target, 4096)) {
       RawMemory.putLong(buffer.address() + 16, 0x1234_5678_9abcL);
-      client.write(server.peer(), region.key(), region.remoteAddress(target + 8), buffer, 16, 8).await();
+      client
+          .write(server.peer(), region.key(), region.remoteAddress(target + 8), buffer, 16, 8)
+          .await();
       assertThat(RawMemory.getLong(target + 8)).isEqualTo(0x1234_5678_9abcL);
       assertThat(RawMemory.getLong(target)).isZero();
     }
@@ -111,6 +117,30 @@ class TransferTest {
     assertThatThrownBy(client.read(guess, pattern.key(), pattern.base(), buffer, 0, 8)::await)
         .hasMessageContaining("fi_connect");
     assertThat(client.bytesRead()).isZero();
+    assertReadsWork();
+  }
+
+  @Test
+  void strangersOnThePortDoNotDisturbReads() throws IOException {
+    assumeFalse(fabric.pinsMemory(), "an RDMA listener has no TCP port");
+    Peer peer = pattern.peer();
+    for (String junk : List.of("", "x", "GET / HTTP/1.1\r\n\r\n".repeat(50))) {
+      try (Socket stranger = new Socket(peer.host(), peer.port());
+          RegionClient newcomer = RegionClient.open(fabric)) {
+        stranger.getOutputStream().write(junk.getBytes(UTF_8));
+        LocalBuffer landing = newcomer.allocate(100);
+        pattern.read(newcomer, 9, landing, 100).await();
+        Pattern.expect(landing, 9, 100);
+      }
+    }
+  }
+
+  @Test
+  void startingAChildProcessDoesNotDisturbReads() throws Exception {
+    Transfer transfer = pattern.read(client, 0, buffer, Pattern.BYTES);
+    assertThat(new ProcessBuilder("true").start().waitFor()).isZero();
+    transfer.await();
+    Pattern.expect(buffer, 0, Pattern.BYTES);
     assertReadsWork();
   }
 

@@ -39,7 +39,8 @@ class RpcTest {
   private final RpcHandler handler =
       new RpcHandler() {
         @Override
-        public CompletableFuture<byte[]> handle(long connection, byte[] request) throws IOException {
+        public CompletableFuture<byte[]> handle(long connection, byte[] request)
+            throws IOException {
           callers.add(connection);
           CompletableFuture<byte[]> reply = new CompletableFuture<>();
           switch (request.length == 4 ? new String(request, UTF_8) : "") {
@@ -78,7 +79,8 @@ class RpcTest {
   }
 
   private RpcServer server(String secret) throws IOException {
-    return keep(RpcServer.start(new RpcConfig(secret(secret), PATIENT), HOST, PortRange.ANY, handler));
+    return keep(
+        RpcServer.start(new RpcConfig(secret(secret), PATIENT), HOST, PortRange.ANY, handler));
   }
 
   private RpcClient client(String secret, Duration timeout) {
