@@ -1,0 +1,93 @@
+package io.rpmem.jni;
+
+import java.io.IOException;
+import java.nio.file.Path;
+
+/**
+ * A libpmemobj pool whose objects are named by their offsets. Thread-safe, but the owner closes it
+ * once, after every other call has returned.
+ */
+public final class ObjectPool implements AutoCloseable {
+  /** What libpmemobj stores in front of each object. */
+  public static final int OBJECT_HEADER_BYTES = 16;
+
+  /** The allocation class that lets libpmemobj choose. */
+  public static final int DEFAULT_CLASS = 0;
+
+  private final long handle;
+
+  private ObjectPool(long handle) {
+    this.handle = handle;
+  }
+
+  /**
+   * Creates a file of {@code bytes}, fully allocated and private to its owner. On a DAX device,
+   * whose header must be zero, {@code bytes} is 0.
+   */
+  public static ObjectPool create(Path path, String layout, long bytes) throws IOException {
+    NativeLibrary.load();
+    return new ObjectPool(nativeCreate(path.toString(), layout, bytes));
+  }
+
+  /** The address of offset 0. */
+  public long base() {
+    return nativeBase(handle);
+  }
+
+  /** Returns the offset of the zeroed root object. */
+  public long root(long bytes) throws NativeException {
+    return nativeRoot(handle, bytes);
+  }
+
+  /** Returns the id of an allocation class whose objects take 1 to 64 units, header included. */
+  public int defineClass(long unitBytes, int unitsPerRun) throws NativeException {
+    return nativeDefineClass(handle, unitBytes, unitsPerRun);
+  }
+
+  /** Returns the offset of an object that a crash would forget, or 0 if there is no room. */
+  public long reserve(long bytes, int classId, long type) throws NativeException {
+    return nativeReserve(handle, bytes, classId, type);
+  }
+
+  /** Makes stores to a range durable. */
+  public void persist(long offset, long bytes) throws NativeException {
+    nativePersist(handle, offset, bytes);
+  }
+
+  /** Makes reserved objects survive a crash, in order: when the last one does, they all do. */
+  public void publish(long[] offsets) throws NativeException {
+    nativePublish(handle, offsets);
+  }
+
+  /** Gives back an object, reserved or published. */
+  public void release(long offset) {
+    nativeRelease(handle, offset);
+  }
+
+  @Override
+  public void close() {
+    nativeClose(handle);
+  }
+
+  private static native long nativeCreate(String path, String layout, long bytes)
+      throws NativeException;
+
+  private static native void nativeClose(long pool);
+
+  private static native long nativeBase(long pool);
+
+  private static native long nativeRoot(long pool, long bytes) throws NativeException;
+
+  private static native int nativeDefineClass(long pool, long unitBytes, int unitsPerRun)
+      throws NativeException;
+
+  private static native long nativeReserve(long pool, long bytes, int classId, long type)
+      throws NativeException;
+
+  private static native void nativePersist(long pool, long offset, long bytes)
+      throws NativeException;
+
+  private static native void nativePublish(long pool, long[] offsets) throws NativeException;
+
+  private static native void nativeRelease(long pool, long offset);
+}
