@@ -1,0 +1,153 @@
+package io.rpmem.store.client;
+
+import io.rpmem.store.maps.Store;
+import java.io.EOFException;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+
+/**
+ * Reads some partitions of many maps. This process's own maps come first, while the other stores'
+ * bytes are on their way. One thread reads, and any thread may close.
+ *
+ * <p>A map that cannot be read is a {@link FetchException}, and an interrupt is an {@link
+ * java.io.InterruptedIOException}. After a failure the fetch is closed.
+ */
+public final class Fetch implements AutoCloseable {
+  record Part(FetchPlan plan, SourceReader reader) {}
+
+  private final Store store;
+  private final List<Part> parts;
+  private final List<Part> waiting;
+  private volatile boolean closing;
+  private boolean released;
+  private Part current;
+  private int map;
+  private long mapBytes;
+  private long leftBytes;
+  private ReadPath path;
+  private long earlierWaitNanos;
+
+  /** Takes over one hold on the store. Every part has a map. */
+  Fetch(Store store, List<Part> parts) {
+    this.store = store;
+    this.parts = List.copyOf(parts);
+    this.waiting = new ArrayList<>(parts);
+  }
+
+  /** Steps to the next map. False after the last. A source's maps come in the order given. */
+  public synchronized boolean nextMap() throws IOException {
+    if (released && !closing) {
+      return false;
+    }
+    try {
+      checkOpen();
+      if (current != null && map + 1 < current.plan.mapIds().length) {
+        map++;
+      } else if (!nextSource()) {
+        release();
+        return false;
+      }
+      mapBytes = current.reader.open(map);
+      leftBytes = mapBytes;
+      path = current.reader.path();
+      return true;
+    } catch (IOException e) {
+      throw failed(e);
+    }
+  }
+
+  /** The index of the current map's source. */
+  public int source() {
+    return current.plan.index();
+  }
+
+  public long mapId() {
+    return current.plan.mapIds()[map];
+  }
+
+  /** The size of the partitions in the current map. */
+  public long mapBytes() {
+    return mapBytes;
+  }
+
+  /** How the start of the current map is read. */
+  public ReadPath path() {
+    return path;
+  }
+
+  /** Reads on in the current map: for each of its runs, the segments of the partitions. */
+  public synchronized void readFully(byte[] target, int offset, int length) throws IOException {
+    Objects.checkFromIndexSize(offset, length, target.length);
+    if (length > leftBytes) {
+      throw new EOFException("Asked for %d bytes of a map with %d left".formatted(length, leftBytes));
+    }
+    try {
+      checkOpen();
+      if (length > 0) {
+        current.reader.read(target, offset, length);
+        leftBytes -= length;
+      }
+    } catch (IOException e) {
+      throw failed(e);
+    }
+  }
+
+  /** How long this fetch has been blocked on locates and reads, in all. */
+  public long waitNanos() {
+    return earlierWaitNanos + (current == null ? 0 : current.reader.waitNanos());
+  }
+
+  @Override
+  public void close() {
+    closing = true;
+    parts.forEach(part -> part.reader.wake());
+    // The lock keeps the memory under a read that is still copying.
+    synchronized (this) {
+      release();
+    }
+  }
+
+  private boolean nextSource() {
+    leftBytes = 0;
+    if (waiting.isEmpty()) {
+      return false;
+    }
+    if (current != null) {
+      earlierWaitNanos += current.reader.waitNanos();
+      current.reader.close();
+    }
+    int ready = 0;
+    while (ready < waiting.size() && !waiting.get(ready).reader.isReady()) {
+      ready++;
+    }
+    current = waiting.remove(ready < waiting.size() ? ready : 0);
+    map = 0;
+    return true;
+  }
+
+  private void checkOpen() throws IOException {
+    if (closing) {
+      throw new IOException("The fetch has been closed");
+    }
+    store.checkOpen();
+  }
+
+  /** A read that this side cut short must not be blamed on the source. */
+  private IOException failed(IOException failure) {
+    boolean ownDoing = closing || store.pool().isClosed();
+    close();
+    return ownDoing && failure instanceof FetchException
+        ? new IOException("The fetch or its store has been closed")
+        : failure;
+  }
+
+  private void release() {
+    if (!released) {
+      released = true;
+      parts.forEach(part -> part.reader.close());
+      store.release();
+    }
+  }
+}

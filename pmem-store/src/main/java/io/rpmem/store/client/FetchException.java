@@ -1,0 +1,27 @@
+package io.rpmem.store.client;
+
+import java.io.IOException;
+
+/** A map cannot be read from its store. */
+public final class FetchException extends IOException {
+  private static final long serialVersionUID = 1L;
+
+  private final int source;
+  private final long mapId;
+
+  FetchException(int source, long mapId, String message, Throwable cause) {
+    super(message, cause);
+    this.source = source;
+    this.mapId = mapId;
+  }
+
+  /** The index of the source in the fetch's list. */
+  public int source() {
+    return source;
+  }
+
+  /** The map at fault, or the one that was being read when its store failed. */
+  public long mapId() {
+    return mapId;
+  }
+}

@@ -1,0 +1,92 @@
+package io.rpmem.store.client;
+
+import io.rpmem.store.maps.Ranges;
+import io.rpmem.store.maps.Store;
+import io.rpmem.store.maps.StoredMap;
+import java.io.IOException;
+import java.util.concurrent.atomic.LongAdder;
+
+/** Reads this process's own store. It pins one map at a time, and needs no lease. */
+final class InPlaceReader implements SourceReader {
+  private final Store store;
+  private final FetchPlan plan;
+  private final LongAdder bytesRead;
+  private final Ranges ranges = new Ranges();
+  private StoredMap map;
+  private long mapId;
+  private int nextRange;
+  private long position;
+  private long rangeEnd;
+
+  InPlaceReader(Store store, FetchPlan plan, LongAdder bytesRead) {
+    this.store = store;
+    this.plan = plan;
+    this.bytesRead = bytesRead;
+  }
+
+  @Override
+  public boolean isReady() {
+    return true;
+  }
+
+  @Override
+  public long open(int index) throws FetchException {
+    close();
+    mapId = plan.mapIds()[index];
+    map = store.pin(plan.shuffleId(), mapId);
+    if (map == null) {
+      throw plan.failure(mapId, "the store does not hold it", null);
+    }
+    try {
+      ranges.find(map, plan.startPartition(), plan.endPartition());
+    } catch (IOException | IndexOutOfBoundsException damaged) {
+      throw plan.failure(mapId, damaged.getMessage(), damaged);
+    }
+    nextRange = 0;
+    position = 0;
+    rangeEnd = 0;
+    return ranges.totalBytes();
+  }
+
+  @Override
+  public ReadPath path() {
+    return ReadPath.IN_PLACE;
+  }
+
+  @Override
+  public void read(byte[] target, int offset, int length) throws FetchException {
+    for (int done = 0; done < length; ) {
+      if (position == rangeEnd) {
+        position = ranges.start(nextRange);
+        rangeEnd = ranges.end(nextRange++);
+      }
+      int part = (int) Math.min(length - done, rangeEnd - position);
+      try {
+        map.read(position, target, offset + done, part);
+      } catch (IOException e) {
+        throw plan.failure(mapId, e.getMessage(), e);
+      }
+      position += part;
+      done += part;
+    }
+    bytesRead.add(length);
+  }
+
+  @Override
+  public long waitNanos() {
+    return 0;
+  }
+
+  @Override
+  public void wake() {
+    // Nothing here waits.
+  }
+
+  @Override
+  public void close() {
+    if (map != null) {
+      map.unpin();
+      map = null;
+    }
+  }
+}

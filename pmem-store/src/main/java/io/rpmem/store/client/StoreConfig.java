@@ -1,0 +1,40 @@
+package io.rpmem.store.client;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * The settings of one store and its client.
+ *
+ * @param poolDirs directories and DAX devices; empty to choose
+ * @param poolBytes the most that the pool grows to; 0 to choose
+ * @param overflowDirs local directories for overflow, and for the pool if shared memory is scarce
+ * @param provider a libfabric provider, or "auto"
+ * @param host the name by which other hosts reach this process
+ * @param interfaces names or subnets; empty to choose
+ * @param firstPort with {@code lastPort}, the range to listen in; both 0 for any
+ * @param readBufferBytes the size of the ring that remote reads land in; 0 to choose
+ * @param owner the application and executor, for file names
+ */
+public record StoreConfig(
+    List<String> poolDirs,
+    long poolBytes,
+    List<Path> overflowDirs,
+    String provider,
+    boolean sameHostMapping,
+    String host,
+    List<String> interfaces,
+    int firstPort,
+    int lastPort,
+    long readBufferBytes,
+    Duration timeout,
+    Optional<byte[]> secret,
+    String owner) {
+  public StoreConfig {
+    poolDirs = List.copyOf(poolDirs);
+    overflowDirs = List.copyOf(overflowDirs);
+    interfaces = List.copyOf(interfaces);
+  }
+}

@@ -1,0 +1,21 @@
+package io.rpmem.store.client;
+
+/**
+ * A store's gauges, and its client's totals since it started.
+ *
+ * @param poolCapacityBytes the most that the pool may grow to
+ * @param inPlaceBytes read from this process's own store
+ * @param mappedBytes read from mapped pools of other stores on this host
+ * @param fabricBytes moved by fi_read, which includes what was read ahead and not used
+ * @param readBufferBytes the size of the ring
+ */
+public record StoreStats(
+    long poolCapacityBytes,
+    long poolUsedBytes,
+    long overflowUsedBytes,
+    long overflowWrittenBytes,
+    long inPlaceBytes,
+    long mappedBytes,
+    long fabricBytes,
+    long fabricReads,
+    long readBufferBytes) {}

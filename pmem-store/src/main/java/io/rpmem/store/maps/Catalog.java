@@ -1,0 +1,56 @@
+package io.rpmem.store.maps;
+
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** The committed maps, by shuffle and map id. Thread-safe, and look-ups take no lock. */
+final class Catalog {
+  private final Map<Integer, Map<Long, StoredMap>> shuffles = new ConcurrentHashMap<>();
+
+  /** The writers whose commits are still wanted: a killed task may outlive its shuffle. */
+  private final Set<MapBuilder> wanted = new HashSet<>();
+
+  synchronized void expect(MapBuilder writer) {
+    wanted.add(writer);
+  }
+
+  synchronized void forget(MapBuilder writer) {
+    wanted.remove(writer);
+  }
+
+  /** False if the shuffle has been freed meanwhile, or another writer of this map came first. */
+  synchronized boolean commit(MapBuilder writer, StoredMap map) {
+    return wanted.remove(writer)
+        && shuffles
+                .computeIfAbsent(writer.shuffleId, id -> new ConcurrentHashMap<>())
+                .putIfAbsent(writer.mapId, map)
+            == null;
+  }
+
+  /** Null if there is no such map. */
+  StoredMap find(int shuffleId, long mapId) {
+    Map<Long, StoredMap> maps = shuffles.get(shuffleId);
+    return maps == null ? null : maps.get(mapId);
+  }
+
+  synchronized List<StoredMap> removeMap(int shuffleId, long mapId) {
+    Map<Long, StoredMap> maps = shuffles.get(shuffleId);
+    StoredMap map = maps == null ? null : maps.remove(mapId);
+    if (map == null) {
+      return List.of();
+    }
+    if (maps.isEmpty()) {
+      shuffles.remove(shuffleId);
+    }
+    return List.of(map);
+  }
+
+  synchronized List<StoredMap> removeShuffle(int shuffleId) {
+    wanted.removeIf(writer -> writer.shuffleId == shuffleId);
+    Map<Long, StoredMap> maps = shuffles.remove(shuffleId);
+    return maps == null ? List.of() : List.copyOf(maps.values());
+  }
+}

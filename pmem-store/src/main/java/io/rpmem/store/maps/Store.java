@@ -1,0 +1,128 @@
+package io.rpmem.store.maps;
+
+import io.rpmem.store.pool.Block;
+import io.rpmem.store.pool.Overflow;
+import io.rpmem.store.pool.Pool;
+import io.rpmem.store.pool.RefCount;
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The maps in one pool and its overflow. Thread-safe.
+ *
+ * <p>Whoever touches a map holds the store, by {@link #retain}. Closing makes the holders' calls
+ * fail, and the memory is unmapped only when the last of them lets go.
+ */
+public final class Store {
+  private static final Logger LOG = LoggerFactory.getLogger(Store.class);
+  private static final double PRESSURE_FRACTION = 0.6;
+
+  private final Pool pool;
+  private final Overflow overflow;
+  private final Catalog catalog = new Catalog();
+  private final AtomicBoolean warned = new AtomicBoolean();
+  private final RefCount holders;
+
+  /** Takes over an open pool and its overflow. */
+  public Store(Pool pool, Overflow overflow) {
+    if (!pool.tryRetain()) {
+      throw new IllegalArgumentException("The pool is closed");
+    }
+    this.pool = pool;
+    this.overflow = overflow;
+    this.holders =
+        new RefCount(
+            () -> {
+              overflow.close();
+              pool.release();
+            });
+  }
+
+  public Pool pool() {
+    return pool;
+  }
+
+  public long overflowUsedBytes() {
+    return overflow.usedBytes();
+  }
+
+  public long overflowWrittenBytes() {
+    return overflow.writtenBytes();
+  }
+
+  public boolean isUnderPressure() {
+    return overflow.usedBytes() > 0 || pool.usedBytes() > PRESSURE_FRACTION * pool.limitBytes();
+  }
+
+  public MapBuilder openMap(int shuffleId, long mapId, int partitions) throws IOException {
+    retain();
+    MapBuilder writer = new MapBuilder(this, shuffleId, mapId, partitions);
+    catalog.expect(writer);
+    return writer;
+  }
+
+  /** Returns a map that stays until it is unpinned, or null. The caller holds the store. */
+  public StoredMap pin(int shuffleId, long mapId) {
+    StoredMap map = catalog.find(shuffleId, mapId);
+    return map != null && map.tryPin() ? map : null;
+  }
+
+  public void freeMap(int shuffleId, long mapId) {
+    free(catalog.removeMap(shuffleId, mapId));
+  }
+
+  public void freeShuffle(int shuffleId) {
+    free(catalog.removeShuffle(shuffleId));
+  }
+
+  public void retain() throws IOException {
+    if (pool.isClosed() || !holders.tryRetain()) {
+      throw closed();
+    }
+  }
+
+  public void release() {
+    holders.release();
+  }
+
+  public void checkOpen() throws IOException {
+    if (pool.isClosed()) {
+      throw closed();
+    }
+  }
+
+  /** Call once. */
+  public void close() {
+    pool.close();
+    holders.release();
+  }
+
+  Catalog catalog() {
+    return catalog;
+  }
+
+  Block overflow(long address, long bytes) throws IOException {
+    checkOpen();
+    if (!warned.getAndSet(true)) {
+      LOG.warn("The pool is full, so shuffle data overflows to local disk: {}", pool.whyFull());
+    }
+    return overflow.write(address, bytes);
+  }
+
+  private void free(List<StoredMap> maps) {
+    if (holders.tryRetain()) {
+      try {
+        maps.forEach(StoredMap::unpin);
+      } finally {
+        release();
+      }
+    }
+  }
+
+  private static IOException closed() {
+    return new IOException("The store has been closed");
+  }
+}

@@ -1,0 +1,71 @@
+package io.rpmem.store.maps;
+
+import io.rpmem.store.maps.RunIndex.Run;
+import io.rpmem.store.pool.Block;
+import io.rpmem.store.pool.RefCount;
+import java.io.IOException;
+import java.util.Arrays;
+
+/**
+ * A committed map: its runs, each followed by its index, as one sequence of bytes laid over blocks.
+ * The blocks are freed when the catalog and every reader have let go. Thread-safe.
+ */
+public final class StoredMap implements RunIndex.Bytes {
+  final Run[] runs;
+  private final Block[] blocks;
+
+  /** The position of each block's first byte, and then of the end. */
+  private final long[] starts;
+
+  private final RefCount pins;
+
+  /** {@code commitRecord} may be null. */
+  StoredMap(Run[] runs, Block[] blocks, long[] starts, Block commitRecord) {
+    this.runs = runs;
+    this.blocks = blocks;
+    this.starts = starts;
+    this.pins =
+        new RefCount(
+            () -> {
+              // The record goes first, so that it never names a freed block.
+              if (commitRecord != null) {
+                commitRecord.free();
+              }
+              for (Block block : blocks) {
+                block.free();
+              }
+            });
+  }
+
+  boolean tryPin() {
+    return pins.tryRetain();
+  }
+
+  public void unpin() {
+    pins.release();
+  }
+
+  /** The number of the block that holds a position. */
+  public int blockAt(long position) {
+    int found = Arrays.binarySearch(starts, position);
+    return found >= 0 ? found : -found - 2;
+  }
+
+  public Block block(int number) {
+    return blocks[number];
+  }
+
+  /** The position of a block's first byte. The block after the last starts at the map's end. */
+  public long blockStart(int number) {
+    return starts[number];
+  }
+
+  @Override
+  public void read(long position, byte[] target, int offset, int length) throws IOException {
+    for (int done = 0, number = blockAt(position); done < length; number++) {
+      int part = (int) Math.min(length - done, starts[number + 1] - (position + done));
+      blocks[number].read(position + done - starts[number], target, offset + done, part);
+      done += part;
+    }
+  }
+}

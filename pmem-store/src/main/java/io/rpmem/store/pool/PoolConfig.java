@@ -1,0 +1,22 @@
+package io.rpmem.store.pool;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+
+/**
+ * Where a pool goes.
+ *
+ * @param entries directories and DAX devices, or none for the default place
+ * @param bytes the most that the pool grows to, or 0 for the default
+ * @param localDirs the default place where shared memory is scarce
+ * @param numaNode the node that this process is bound to, or -1
+ */
+public record PoolConfig(
+    List<String> entries,
+    long bytes,
+    List<Path> localDirs,
+    int numaNode,
+    Duration timeout,
+    String owner,
+    long storeId) {}

@@ -1,0 +1,96 @@
+package io.rpmem.store.protocol;
+
+import java.io.IOException;
+import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+
+/**
+ * What all messages share. Numbers are little-endian, and an array is an i32 count and its items.
+ *
+ * <pre>
+ * | version: u8 | type: u8 | body |
+ * </pre>
+ */
+final class Wire {
+  static final byte LOCATE = 1;
+  static final byte RELEASE = 2;
+  static final byte PAGE = 3;
+  static final byte UNAVAILABLE = 4;
+
+  private static final byte VERSION = 1;
+  private static final int HEADER_BYTES = 2;
+
+  interface Body<T> {
+    /** Returns null for a type that does not belong here. */
+    T decode(byte type, ByteBuffer in) throws IOException;
+  }
+
+  private Wire() {}
+
+  static ByteBuffer start(byte type, int bodyBytes) {
+    return ByteBuffer.allocate(HEADER_BYTES + bodyBytes)
+        .order(ByteOrder.LITTLE_ENDIAN)
+        .put(VERSION)
+        .put(type);
+  }
+
+  static <T> T decode(byte[] message, Body<T> body) throws IOException {
+    ByteBuffer in = ByteBuffer.wrap(message).order(ByteOrder.LITTLE_ENDIAN);
+    try {
+      byte version = in.get();
+      if (version != VERSION) {
+        throw new IOException(
+            "Store protocol version %d met version %d. Use one rpmem-shuffle jar on every host."
+                .formatted(VERSION, version));
+      }
+      T decoded = body.decode(in.get(), in);
+      require(decoded != null && !in.hasRemaining(), "its type or length is wrong");
+      return decoded;
+    } catch (BufferUnderflowException e) {
+      throw new IOException("Malformed store message: it ends early", e);
+    }
+  }
+
+  static void require(boolean sound, String fault) throws IOException {
+    if (!sound) {
+      throw new IOException("Malformed store message: " + fault);
+    }
+  }
+
+  static int sizeOf(long[] values) {
+    return Integer.BYTES + values.length * Long.BYTES;
+  }
+
+  static int sizeOf(byte[] values) {
+    return Integer.BYTES + values.length;
+  }
+
+  static void put(ByteBuffer out, long[] values) {
+    out.putInt(values.length).asLongBuffer().put(values);
+    out.position(out.position() + values.length * Long.BYTES);
+  }
+
+  static void put(ByteBuffer out, byte[] values) {
+    out.putInt(values.length).put(values);
+  }
+
+  static long[] getLongs(ByteBuffer in) throws IOException {
+    long[] values = new long[getCount(in, Long.BYTES)];
+    in.asLongBuffer().get(values);
+    in.position(in.position() + values.length * Long.BYTES);
+    return values;
+  }
+
+  static byte[] getBytes(ByteBuffer in) throws IOException {
+    byte[] values = new byte[getCount(in, 1)];
+    in.get(values);
+    return values;
+  }
+
+  static int getCount(ByteBuffer in, int leastItemBytes) throws IOException {
+    int count = in.getInt();
+    require(count >= 0 && count <= in.remaining() / leastItemBytes, "an array overruns it");
+    return count;
+  }
+}

@@ -1,0 +1,128 @@
+package io.rpmem.store.server;
+
+import io.rpmem.store.maps.Store;
+import io.rpmem.store.media.Medium;
+import io.rpmem.store.pool.RefCount;
+import io.rpmem.store.pool.StoreThreads;
+import io.rpmem.store.protocol.Reply;
+import io.rpmem.store.protocol.Request;
+import io.rpmem.store.protocol.Request.Locate;
+import io.rpmem.transport.Peer;
+import io.rpmem.transport.RegionServer;
+import io.rpmem.transport.rpc.RpcHandler;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ScheduledExecutorService;
+
+/** Answers a store's locates and releases. Thread-safe. */
+public final class LocateService implements RpcHandler {
+  private static final long MIN_STAGING_BYTES = 2 << 20;
+  private static final long MAX_STAGING_BYTES = 32 << 20;
+  private static final int WORKERS = 2;
+
+  private final Store store;
+  private final long storeId;
+  private final UUID bootId;
+  private final Peer peer;
+  private final Staging staging;
+  private final ScheduledExecutorService workers = StoreThreads.start("rpmem-locate", WORKERS);
+  private final Leases leases;
+
+  /** Keeps the pool and the staging memory mapped while a request is served. */
+  private final RefCount busy;
+
+  /**
+   * @param bootId readers of this kernel are told to map the pool
+   * @param timeout how long readers wait. A lease lasts half of it, so that a request that waits
+   *     for a frozen reader's staging room is still answered in time.
+   */
+  public LocateService(
+      Store store, long storeId, UUID bootId, RegionServer regions, Duration timeout)
+      throws IOException {
+    this.store = store;
+    this.storeId = storeId;
+    this.bootId = bootId;
+    this.peer = regions.peer();
+    this.leases = new Leases(timeout.toNanos() / 2, workers);
+    long bytes = Math.min(store.pool().limitBytes() / 8, MAX_STAGING_BYTES);
+    this.staging = new Staging(regions, Math.max(bytes, MIN_STAGING_BYTES));
+    store.retain();
+    this.busy =
+        new RefCount(
+            () -> {
+              staging.free();
+              store.release();
+            });
+  }
+
+  @Override
+  public CompletableFuture<byte[]> handle(long connectionId, byte[] message) throws IOException {
+    Request request = Request.decode(message);
+    CompletableFuture<byte[]> reply = new CompletableFuture<>();
+    if (request instanceof Locate locate) {
+      if (locate.storeId() != storeId) {
+        throw new IOException("that store has gone, and another now has its port");
+      }
+      dispatch(() -> answer(connectionId, locate, reply));
+    } else {
+      dispatch(() -> leases.release(connectionId, ((Request.Release) request).leaseId()));
+      reply.complete(new byte[0]);
+    }
+    return reply;
+  }
+
+  @Override
+  public void closed(long connectionId) {
+    dispatch(() -> leases.releaseAll(connectionId));
+  }
+
+  /** Call once, after the RPC server and the region server have closed. */
+  public void close() {
+    workers.shutdown();
+    busy.release();
+  }
+
+  /** Work in memory is over sooner than a hand-off would be. Work on a disk may block. */
+  private void dispatch(Runnable work) {
+    if (store.overflowUsedBytes() > 0 || store.pool().medium() == Medium.FILE) {
+      workers.execute(work);
+    } else {
+      work.run();
+    }
+  }
+
+  private void answer(long connectionId, Locate locate, CompletableFuture<byte[]> reply) {
+    if (!busy.tryRetain()) {
+      return;
+    }
+    boolean sameHost = !bootId.equals(Locate.NO_MAPPING) && bootId.equals(locate.bootId());
+    PageBuilder builder = new PageBuilder(store, staging, locate, sameHost);
+    try {
+      builder.fill();
+      if (builder.isStarved() && locate.urgent()) {
+        staging.whenFree(() -> workers.execute(() -> answer(connectionId, locate, reply)));
+      } else {
+        long leaseId = builder.hasExtents() ? leases.grant(connectionId, () -> end(builder)) : 0;
+        reply.complete(builder.page(leaseId, leases.termNanos(), peer).encode());
+      }
+    } catch (IOException | IndexOutOfBoundsException damagedOrMissing) {
+      builder.release();
+      String reason = String.valueOf(damagedOrMissing.getMessage());
+      reply.complete(new Reply.Unavailable(builder.mapId(), reason).encode());
+    } finally {
+      busy.release();
+    }
+  }
+
+  private void end(PageBuilder builder) {
+    if (busy.tryRetain()) {
+      try {
+        builder.release();
+      } finally {
+        busy.release();
+      }
+    }
+  }
+}

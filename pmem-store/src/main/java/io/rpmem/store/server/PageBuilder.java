@@ -1,0 +1,198 @@
+package io.rpmem.store.server;
+
+import io.rpmem.store.maps.Ranges;
+import io.rpmem.store.maps.Store;
+import io.rpmem.store.maps.StoredMap;
+import io.rpmem.store.pool.Block;
+import io.rpmem.store.pool.PoolBlock;
+import io.rpmem.store.pool.PoolFile;
+import io.rpmem.store.protocol.Reply.Page;
+import io.rpmem.store.protocol.Reply.SharedFile;
+import io.rpmem.store.protocol.Request.Locate;
+import io.rpmem.store.server.SlotAllocator.Span;
+import io.rpmem.transport.Peer;
+import io.rpmem.transport.Region;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * Turns one locate into one page, and holds the maps and the staging room that the page refers to.
+ * One thread at a time.
+ */
+final class PageBuilder {
+  /** On tcp a read costs as much as copying this much twice over. */
+  private static final long GATHER_BELOW_BYTES = 32 << 10;
+
+  private static final int MAX_EXTENTS = 4096;
+
+  private final Store store;
+  private final Staging staging;
+  private final Locate request;
+  private final long[] mapBytes;
+  private final List<StoredMap> pinned = new ArrayList<>();
+  private final List<PoolFile> files = new ArrayList<>();
+  private boolean mapping;
+  private int maps;
+  private long[] extents = new long[4 * Page.EXTENT_LONGS];
+  private int extentLongs;
+  private long roomBytes;
+  private boolean needsPin;
+  private Span span;
+  private long stagedBytes;
+
+  PageBuilder(Store store, Staging staging, Locate request, boolean sameHost) {
+    this.store = store;
+    this.staging = staging;
+    this.request = request;
+    this.mapping = sameHost;
+    this.mapBytes = new long[request.mapIds().length];
+    this.roomBytes = request.urgent() ? Page.MAX_URGENT_BYTES : Page.MAX_BYTES;
+  }
+
+  /** Adds maps until the page is full. After an exception, {@link #mapId} is at fault. */
+  void fill() throws IOException {
+    Ranges ranges = new Ranges();
+    boolean hasRoom = true;
+    for (; hasRoom && maps < mapBytes.length; maps++) {
+      StoredMap map = store.pin(request.shuffleId(), mapId());
+      if (map == null) {
+        throw new IOException("the store does not hold it");
+      }
+      needsPin = false;
+      try {
+        ranges.find(map, request.startPartition(), request.endPartition());
+        mapBytes[maps] = ranges.totalBytes();
+        hasRoom = addRanges(map, ranges, maps == 0 ? request.skipBytes() : 0);
+      } finally {
+        if (needsPin) {
+          pinned.add(map);
+        } else {
+          map.unpin();
+        }
+      }
+    }
+    if (span != null) {
+      span = staging.shrink(span, stagedBytes);
+    }
+  }
+
+  long mapId() {
+    return request.mapIds()[maps];
+  }
+
+  boolean hasExtents() {
+    return extentLongs > 0;
+  }
+
+  /** Whether there are bytes to hand out, and no staging room for the first of them. */
+  boolean isStarved() {
+    return !hasExtents() && roomBytes == 0;
+  }
+
+  Page page(long leaseId, long leaseNanos, Peer peer) {
+    List<SharedFile> shared = new ArrayList<>();
+    for (PoolFile file : files) {
+      shared.add(
+          new SharedFile(file.number(), file.bytes(), file.rootOffset(), file.path().toString()));
+    }
+    return new Page(
+        leaseId,
+        leaseNanos,
+        peer,
+        Arrays.copyOf(mapBytes, maps),
+        Arrays.copyOf(extents, extentLongs),
+        shared);
+  }
+
+  /** Call once, when the page's extents can no longer be read. */
+  void release() {
+    pinned.forEach(StoredMap::unpin);
+    if (span != null) {
+      staging.shrink(span, 0);
+    }
+  }
+
+  /** False if the page filled first. */
+  private boolean addRanges(StoredMap map, Ranges ranges, long skipBytes) throws IOException {
+    long skip = skipBytes;
+    for (int range = 0; range < ranges.count(); range++) {
+      long end = ranges.end(range);
+      long bytes = end - ranges.start(range);
+      long position = end - Math.max(bytes - skip, 0);
+      skip = Math.max(skip - bytes, 0);
+      while (position < end) {
+        if (roomBytes == 0 || extentLongs == MAX_EXTENTS * Page.EXTENT_LONGS) {
+          return false;
+        }
+        int block = map.blockAt(position);
+        long part = Math.min(Math.min(end, map.blockStart(block + 1)) - position, roomBytes);
+        long from = position - map.blockStart(block);
+        long added = add(map.block(block), from, part, bytes < GATHER_BELOW_BYTES);
+        roomBytes = added == 0 ? 0 : roomBytes - added;
+        position += added;
+      }
+    }
+    return true;
+  }
+
+  /** Returns how many of the bytes the page took. */
+  private long add(Block block, long from, long bytes, boolean tiny) throws IOException {
+    if (block instanceof PoolBlock inPool) {
+      Region region = inPool.file().region();
+      if (mapping) {
+        needsPin = true;
+        return addExtent(indexOf(inPool.file()), inPool.offset() + from, bytes);
+      }
+      if (region != null && !tiny) {
+        needsPin = true;
+        return addExtent(region.key(), region.remoteAddress(inPool.address() + from), bytes);
+      }
+    }
+    // Overflow cannot be mapped, and a page is read in one way only.
+    if (mapping && hasExtents()) {
+      return 0;
+    }
+    mapping = false;
+    return stage(block, from, bytes);
+  }
+
+  private long stage(Block block, long from, long bytes) throws IOException {
+    if (span == null) {
+      span = staging.take(request.urgent());
+    }
+    long part = span == null ? 0 : Math.min(bytes, Staging.bytes(span) - stagedBytes);
+    if (part == 0) {
+      return 0;
+    }
+    long address = staging.address(span) + stagedBytes;
+    block.read(from, address, part);
+    stagedBytes += part;
+    return addExtent(staging.region().key(), staging.region().remoteAddress(address), part);
+  }
+
+  private int indexOf(PoolFile file) {
+    int index = files.indexOf(file);
+    if (index < 0) {
+      files.add(file);
+      return files.size() - 1;
+    }
+    return index;
+  }
+
+  private long addExtent(long region, long address, long bytes) {
+    int last = extentLongs - Page.EXTENT_LONGS;
+    if (last >= 0 && extents[last] == region && extents[last + 1] + extents[last + 2] == address) {
+      extents[last + 2] += bytes;
+      return bytes;
+    }
+    if (extentLongs == extents.length) {
+      extents = Arrays.copyOf(extents, 4 * extents.length);
+    }
+    extents[extentLongs++] = region;
+    extents[extentLongs++] = address;
+    extents[extentLongs++] = bytes;
+    return bytes;
+  }
+}
