@@ -55,9 +55,7 @@ Registration Domain::register_memory(void* address, size_t bytes, uint64_t acces
   const Registration result{fi_mr_key(region.get()),
                             by_address ? reinterpret_cast<uint64_t>(address) : 0,
                             fi_mr_desc(region.get())};
-  if (!regions_.try_emplace(result.key, std::move(region)).second) {
-    throw Error(EEXIST, "fi_mr_reg: the provider gave two regions one key");
-  }
+  regions_.emplace(result.key, std::move(region));
   return result;
 }
 

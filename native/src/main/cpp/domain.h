@@ -68,7 +68,8 @@ class Domain {
   Fid<fid_fabric> fabric_;
   Fid<fid_eq> events_;
   Fid<fid_domain> domain_;
-  std::map<uint64_t, Fid<fid_mr>> regions_;
+  // libfabric 2 gives no key to memory that peers cannot reach, so keys may repeat.
+  std::multimap<uint64_t, Fid<fid_mr>> regions_;
   int events_fd_ = -1;
   int wake_fd_ = -1;
 };

@@ -73,6 +73,14 @@ class TransferTest {
   }
 
   @Test
+  void aClientCanHaveSeveralBuffers() throws IOException {
+    LocalBuffer second = client.allocate(100);
+    pattern.read(client, 1, second, 100).await();
+    assertReadsWork();
+    Pattern.expect(second, 1, 100);
+  }
+
+  @Test
   void aWriteIsInThePeersMemoryWhenItEnds() throws IOException {
     long target = RawMemory.allocate(4096);
     try (Region region = server.registerWritable(target, 4096)) {
