@@ -71,6 +71,10 @@
         <plugin>
           <artifactId>maven-compiler-plugin</artifactId>
           <version>3.14.1</version>
+          <configuration>
+            <!-- Spark's dependencies carry annotation processors that have no work here. -->
+            <proc>none</proc>
+          </configuration>
           <executions>
             <execution>
               <id>default-compile</id>

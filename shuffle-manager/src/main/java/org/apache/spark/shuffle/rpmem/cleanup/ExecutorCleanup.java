@@ -1,0 +1,59 @@
+package org.apache.spark.shuffle.rpmem.cleanup;
+
+import io.rpmem.store.client.StoreClient;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.rpc.RpcEndpointRef;
+import org.apache.spark.util.RpcUtils;
+import scala.Tuple2;
+
+/** An executor's side of {@link DriverCleanup}. Any thread may call it. */
+public final class ExecutorCleanup {
+  private static final String ENDPOINT = "rpmem-executor";
+  private static final long NANOS_BETWEEN_PLEAS = TimeUnit.MILLISECONDS.toNanos(100);
+
+  private final SparkEnv env;
+  private final Set<Integer> shuffles = ConcurrentHashMap.newKeySet();
+  private volatile RpcEndpointRef driver;
+  private volatile long lastPleaNanos = System.nanoTime() - NANOS_BETWEEN_PLEAS;
+
+  public ExecutorCleanup(SparkEnv env) {
+    this.env = env;
+  }
+
+  /** Call before each map is written. The driver listens once it has registered a shuffle. */
+  public void beforeMap(StoreClient store, int shuffleId) {
+    shuffles.add(shuffleId);
+    if (driver == null) {
+      connect(store);
+    }
+  }
+
+  private synchronized void connect(StoreClient store) {
+    if (driver == null) {
+      RpcEndpointRef found =
+          RpcUtils.makeDriverRef(DriverCleanup.ENDPOINT, env.conf(), env.rpcEnv());
+      // A map's id is its task's id, which is unique across shuffles.
+      var lostAttempts =
+          new Mailbox(env.rpcEnv(), task -> shuffles.forEach(id -> store.freeMap(id, (Long) task)));
+      found.send(
+          new Tuple2<>(env.executorId(), env.rpcEnv().setupEndpoint(ENDPOINT, lostAttempts)));
+      driver = found;
+    }
+  }
+
+  public void forgetShuffle(int shuffleId) {
+    shuffles.remove(shuffleId);
+  }
+
+  /** The pool is filling up. */
+  public void onPressure() {
+    long now = System.nanoTime();
+    if (driver != null && now - lastPleaNanos >= NANOS_BETWEEN_PLEAS) {
+      lastPleaNanos = now;
+      driver.send(DriverCleanup.PRESSURE);
+    }
+  }
+}

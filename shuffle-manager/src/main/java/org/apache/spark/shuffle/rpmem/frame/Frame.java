@@ -1,0 +1,70 @@
+package org.apache.spark.shuffle.rpmem.frame;
+
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+import java.util.zip.CRC32C;
+
+/**
+ * The layout of a frame, little-endian. A segment is a sequence of frames.
+ *
+ * <pre>
+ * 0          4          8
+ * +----------+----------+---------------------+
+ * | header   | checksum | payload             |
+ * +----------+----------+---------------------+
+ * header: bits 0-23 payload bytes, bit 24 COMPRESSED, bit 25 CONTINUED, bits 28-31 version
+ * </pre>
+ *
+ * The payload is compressed first, then encrypted. A compressed payload starts with the four-byte
+ * length of what it holds. The checksum is the payload's CRC32C, XORed with the header and with a
+ * salt from the shuffle and map ids, so that a sound frame of another map is refused too.
+ */
+final class Frame {
+  static final int HEADER_OFFSET = 0;
+  static final int CHECKSUM_OFFSET = 4;
+  static final int PAYLOAD_OFFSET = 8;
+
+  static final int LENGTH_MASK = (1 << 24) - 1;
+  static final int COMPRESSED = 1 << 24;
+
+  /** The record or serializer stream in this frame goes on in the next. */
+  static final int CONTINUED = 1 << 25;
+
+  static final int VERSION_MASK = 0xF << 28;
+  static final int VERSION = 1 << 28;
+
+  /** Small enough that a frame is checked, unpacked and decoded within a core's own cache. */
+  static final int MAX_CONTENT_BYTES = 128 << 10;
+
+  /** Room for the header and for what encryption adds, which is a 16-byte IV with AES/CTR. */
+  static final int MAX_OVERHEAD_BYTES = PAYLOAD_OFFSET + 32;
+
+  private static final VarHandle INT =
+      MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
+
+  private Frame() {}
+
+  static int salt(int shuffleId, long mapId) {
+    return Long.hashCode((mapId * 0x9E3779B97F4A7C15L + shuffleId) * 0xC2B2AE3D27D4EB4FL);
+  }
+
+  static int checksum(CRC32C crc, int header, int salt, byte[] payload, int offset) {
+    crc.reset();
+    crc.update(payload, offset, header & LENGTH_MASK);
+    return (int) crc.getValue() ^ header ^ salt;
+  }
+
+  static int getInt(byte[] bytes, int offset) {
+    return (int) INT.get(bytes, offset);
+  }
+
+  static void putInt(byte[] bytes, int offset, int value) {
+    INT.set(bytes, offset, value);
+  }
+
+  /** Returns an array of at least that size. The contents are not kept. */
+  static byte[] atLeast(byte[] bytes, int size) {
+    return bytes.length >= size ? bytes : new byte[size + size / 8];
+  }
+}

@@ -1,0 +1,149 @@
+package org.apache.spark.shuffle.rpmem.frame;
+
+import io.rpmem.store.client.MapWriter;
+import java.io.IOException;
+import java.util.zip.CRC32C;
+import org.apache.spark.unsafe.Platform;
+
+/** Writes one map's runs to the store as frames. One thread at a time may call it. */
+public final class FrameWriter {
+  private static final int MAX_FRAMES_BETWEEN_TRIES = 64;
+  private static final long CONTENT = Platform.BYTE_ARRAY_OFFSET + Frame.PAYLOAD_OFFSET;
+
+  private final MapWriter out;
+  private final FrameCoding coding;
+  private final int salt;
+  private final boolean wholeRecords;
+  private final CRC32C crc = new CRC32C();
+
+  private byte[] frame = new byte[0];
+  private byte[] packed = new byte[0];
+  private int capacityBytes;
+  private int contentBytes;
+  private long segmentBytes;
+
+  // After a frame that does not shrink, compression is tried at doubling intervals.
+  private int framesBetweenTries;
+  private int framesUntilTry;
+
+  /**
+   * Starts the frames of one map.
+   *
+   * @param wholeRecords whether each piece is a record. Frames then end between records where they
+   *     can. Otherwise a segment is one stream, and all its frames but the last are continued.
+   */
+  public FrameWriter(
+      MapWriter out, FrameCoding coding, int shuffleId, long mapId, boolean wholeRecords) {
+    this.out = out;
+    this.coding = coding;
+    this.salt = Frame.salt(shuffleId, mapId);
+    this.wholeRecords = wholeRecords;
+  }
+
+  public void beginRun(int runBytes, int segments) throws IOException {
+    capacityBytes = Math.min(runBytes, Frame.MAX_CONTENT_BYTES);
+    frame = Frame.atLeast(frame, Frame.PAYLOAD_OFFSET + capacityBytes);
+    // At worst, a record just over a frame's size ends the frame before it and takes two more.
+    long frames = segments + 3L * (runBytes / Frame.MAX_CONTENT_BYTES + 1);
+    int overheadBytes = coding.encrypts() ? Frame.MAX_OVERHEAD_BYTES : Frame.PAYLOAD_OFFSET;
+    out.beginRun(runBytes + frames * overheadBytes);
+  }
+
+  /** Adds a piece of native memory to the current segment. */
+  public void append(long address, int bytes) throws IOException {
+    if (bytes <= capacityBytes - contentBytes) {
+      copy(address, bytes);
+    } else {
+      appendAcrossFrames(address, bytes);
+    }
+  }
+
+  private void appendAcrossFrames(long address, int bytes) throws IOException {
+    if (wholeRecords && contentBytes > 0) {
+      emit(0);
+    }
+    int done = 0;
+    while (bytes - done > capacityBytes - contentBytes) {
+      int part = capacityBytes - contentBytes;
+      copy(address + done, part);
+      done += part;
+      emit(Frame.CONTINUED);
+    }
+    copy(address + done, bytes - done);
+    if (wholeRecords && done > 0) {
+      // Otherwise a chain of continued frames could grow past any one record.
+      emit(0);
+    }
+  }
+
+  private void copy(long address, int bytes) {
+    Platform.copyMemory(null, address, frame, CONTENT + contentBytes, bytes);
+    contentBytes += bytes;
+  }
+
+  /** Ends the current segment, and returns the bytes that it takes in the store. */
+  public long endSegment(int partition) throws IOException {
+    if (contentBytes > 0) {
+      emit(0);
+    }
+    out.endSegment(partition);
+    long bytes = segmentBytes;
+    segmentBytes = 0;
+    return bytes;
+  }
+
+  public void endRun() throws IOException {
+    out.endRun();
+  }
+
+  private void emit(int continued) throws IOException {
+    int flags = Frame.VERSION | continued;
+    byte[] bytes = frame;
+    int payloadBytes = compress();
+    if (payloadBytes >= 0) {
+      bytes = packed;
+      flags |= Frame.COMPRESSED;
+    } else {
+      payloadBytes = contentBytes;
+    }
+    if (coding.encrypts()) {
+      bytes = coding.encrypt(bytes, payloadBytes);
+      payloadBytes = bytes.length - Frame.PAYLOAD_OFFSET;
+    }
+    int header = flags | payloadBytes;
+    Frame.putInt(bytes, Frame.HEADER_OFFSET, header);
+    Frame.putInt(
+        bytes,
+        Frame.CHECKSUM_OFFSET,
+        Frame.checksum(crc, header, salt, bytes, Frame.PAYLOAD_OFFSET));
+    out.write(bytes, 0, Frame.PAYLOAD_OFFSET + payloadBytes);
+    segmentBytes += Frame.PAYLOAD_OFFSET + payloadBytes;
+    contentBytes = 0;
+  }
+
+  /** Returns the size of the payload left in {@code packed}, or -1 where it does not pay. */
+  private int compress() throws IOException {
+    Compressor compressor = coding.compressor();
+    if (compressor == null || contentBytes < compressor.minFrameBytes()) {
+      return -1;
+    }
+    if (framesUntilTry > 0) {
+      framesUntilTry--;
+      return -1;
+    }
+    packed = Frame.atLeast(packed, frame.length);
+    int offset = Frame.PAYLOAD_OFFSET + Integer.BYTES;
+    int worthwhileBytes = contentBytes - contentBytes / 16;
+    int bytes =
+        compressor.compress(
+            frame, Frame.PAYLOAD_OFFSET, contentBytes, packed, offset, worthwhileBytes);
+    if (bytes < 0) {
+      framesBetweenTries = Math.min(2 * framesBetweenTries + 1, MAX_FRAMES_BETWEEN_TRIES);
+      framesUntilTry = framesBetweenTries;
+      return -1;
+    }
+    framesBetweenTries = 0;
+    Frame.putInt(packed, Frame.PAYLOAD_OFFSET, contentBytes);
+    return Integer.BYTES + bytes;
+  }
+}

@@ -1,0 +1,48 @@
+package org.apache.spark.shuffle.rpmem.memory;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import org.apache.spark.shuffle.rpmem.record.RecordBuffer;
+
+/**
+ * Lends an executor's write buffers. They are kept between tasks, because touching fresh native
+ * memory costs more than filling it. Any thread may call it.
+ */
+public final class WriteBuffers implements AutoCloseable {
+  private static final long MIN_RUN_BYTES = 4 << 20;
+  private static final long WANTED_SEGMENT_BYTES = 64 << 10;
+
+  private final long maxRunBytes;
+  private final Deque<RecordBuffer> idle = new ArrayDeque<>();
+  private boolean closed;
+
+  public WriteBuffers(long maxRunBytes) {
+    this.maxRunBytes = maxRunBytes;
+  }
+
+  /** A small run is grouped within the CPU's cache, and a large one has fewer, larger segments. */
+  public long runBytes(int partitions) {
+    return Math.min(maxRunBytes, Math.max(MIN_RUN_BYTES, partitions * WANTED_SEGMENT_BYTES));
+  }
+
+  public synchronized RecordBuffer borrow() {
+    return idle.isEmpty() ? new RecordBuffer() : idle.pop();
+  }
+
+  public synchronized void giveBack(RecordBuffer buffer) {
+    if (closed || buffer.capacityBytes() > 2 * maxRunBytes) {
+      buffer.close();
+    } else {
+      buffer.clear();
+      idle.push(buffer);
+    }
+  }
+
+  /** A buffer that is on loan is freed when it comes back. */
+  @Override
+  public synchronized void close() {
+    closed = true;
+    idle.forEach(RecordBuffer::close);
+    idle.clear();
+  }
+}

@@ -1,0 +1,73 @@
+package org.apache.spark.shuffle.rpmem.record;
+
+import java.util.Iterator;
+import org.apache.spark.serializer.Serializer;
+import org.apache.spark.shuffle.rpmem.frame.FrameReader;
+import scala.Product2;
+import scala.Tuple2;
+
+/**
+ * The format for Kryo: a record is two items, its key and its value. An item can be skipped without
+ * being decoded, so records can be sorted as bytes. Common types do not go through Kryo at all.
+ *
+ * <pre>
+ * +------------------------+----------------------------+---------+
+ * | type (3) | length (5)  | varint length, if LONG_ITEM | payload |
+ * +------------------------+----------------------------+---------+
+ * </pre>
+ *
+ * Numbers are little-endian. An INT or LONG is zigzag-coded and drops its high zero bytes.
+ */
+public record ItemFormat(Serializer serializer, boolean unsafe) implements RecordFormat {
+  static final int KRYO = 0 << 5;
+  static final int BYTES = 1 << 5;
+  static final int LATIN1 = 2 << 5;
+  static final int UTF16 = 3 << 5;
+  static final int INT = 4 << 5;
+  static final int LONG = 5 << 5;
+  static final int DOUBLE = 6 << 5;
+  static final int NULL = 7 << 5;
+  static final int TYPE_MASK = 7 << 5;
+  static final int LONG_ITEM = 31;
+
+  @Override
+  public boolean wholeRecords() {
+    return true;
+  }
+
+  @Override
+  public RecordEncoder encoder(RecordBuffer buffer, int partitions) {
+    return new ItemEncoder(buffer, new KryoItems(serializer, unsafe));
+  }
+
+  public ItemDecoder itemDecoder() {
+    return new ItemDecoder(new KryoItems(serializer, unsafe));
+  }
+
+  @Override
+  public Iterator<Product2<Object, Object>> decoder(FrameReader frames) {
+    ItemDecoder items = itemDecoder();
+    return new Iterator<>() {
+      private int endOffset;
+
+      @Override
+      public boolean hasNext() {
+        if (items.offset() < endOffset) {
+          return true;
+        }
+        if (!frames.nextRecords()) {
+          items.close();
+          return false;
+        }
+        items.moveTo(frames.content(), 0);
+        endOffset = frames.contentBytes();
+        return true;
+      }
+
+      @Override
+      public Product2<Object, Object> next() {
+        return new Tuple2<>(items.read(), items.read());
+      }
+    };
+  }
+}

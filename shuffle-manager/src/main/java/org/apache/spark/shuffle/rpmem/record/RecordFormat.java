@@ -1,0 +1,36 @@
+package org.apache.spark.shuffle.rpmem.record;
+
+import java.io.Serializable;
+import java.util.Iterator;
+import org.apache.spark.SparkConf;
+import org.apache.spark.serializer.KryoSerializer;
+import org.apache.spark.serializer.KryoSerializerInstance;
+import org.apache.spark.serializer.Serializer;
+import org.apache.spark.shuffle.rpmem.frame.FrameReader;
+import scala.Product2;
+
+/** How the records of one serializer are stored. The driver picks it, and sends it with tasks. */
+public sealed interface RecordFormat extends Serializable
+    permits ItemFormat, RowFormat, StreamFormat {
+
+  static RecordFormat of(Serializer serializer, SparkConf conf) {
+    boolean relocatable = serializer.supportsRelocationOfSerializedObjects();
+    if (serializer.getClass().getName().equals(RowFormat.SERIALIZER_CLASS)) {
+      return RowFormat.of(serializer);
+    }
+    if (relocatable
+        && serializer instanceof KryoSerializer
+        && serializer.newInstance().getClass() == KryoSerializerInstance.class) {
+      return new ItemFormat(serializer, conf.getBoolean("spark.kryo.unsafe", true));
+    }
+    return new StreamFormat(
+        serializer, relocatable, conf.getInt("spark.shuffle.sort.bypassMergeThreshold", 200));
+  }
+
+  /** Whether each record can be read alone. If not, each segment is one stream. */
+  boolean wholeRecords();
+
+  RecordEncoder encoder(RecordBuffer buffer, int partitions);
+
+  Iterator<Product2<Object, Object>> decoder(FrameReader frames);
+}

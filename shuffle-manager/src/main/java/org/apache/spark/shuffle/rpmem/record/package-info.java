@@ -1,0 +1,2 @@
+/** Internal. Turns records into bytes, and back. */
+package org.apache.spark.shuffle.rpmem.record;

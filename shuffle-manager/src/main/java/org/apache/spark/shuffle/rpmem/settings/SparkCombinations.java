@@ -1,0 +1,51 @@
+package org.apache.spark.shuffle.rpmem.settings;
+
+import java.util.List;
+import org.apache.spark.SparkConf;
+
+/** Spark's own settings that assume shuffle files. */
+public final class SparkCombinations {
+  private static final String SERVICE = "spark.shuffle.service.enabled";
+  private static final String TRACKING = "spark.dynamicAllocation.shuffleTracking.enabled";
+  private static final String MIGRATION = "spark.storage.decommission.shuffleBlocks.enabled";
+
+  private SparkCombinations() {}
+
+  /** Throws for a combination that cannot work, and returns warnings for those that half do. */
+  public static List<String> check(SparkConf conf) {
+    refuseIfOn(conf, "spark.shuffle.push.enabled", "there are no shuffle files to push");
+    refuseIfOn(
+        conf,
+        "spark.shuffle.useOldFetchProtocol",
+        "it gives all attempts of a map one id, so their outputs could be mixed");
+    if (conf.getBoolean("spark.dynamicAllocation.enabled", false)
+        && !conf.get("spark.master", "").matches("local(\\[.*)?")) {
+      String loss = "dynamic allocation would release executors whose stores hold map output";
+      // Spark turns tracking off whenever the external shuffle service is on.
+      refuseIfOn(conf, SERVICE, "that service cannot serve our stores, and " + loss);
+      if (!conf.getBoolean(TRACKING, true)) {
+        throw refusal(TRACKING, false, loss);
+      }
+    }
+    if (conf.getBoolean("spark.storage.decommission.enabled", false)
+        && conf.getBoolean(MIGRATION, true)) {
+      return List.of(
+          MIGRATION
+              + " has no effect: the map output of a decommissioned executor is computed again,"
+              + " not migrated.");
+    }
+    return List.of();
+  }
+
+  private static void refuseIfOn(SparkConf conf, String key, String reason) {
+    if (conf.getBoolean(key, false)) {
+      throw refusal(key, true, reason);
+    }
+  }
+
+  private static IllegalArgumentException refusal(String key, boolean value, String reason) {
+    return new IllegalArgumentException(
+        "RPMem Shuffle cannot work with %s=%s: %s. Set %s=%s."
+            .formatted(key, value, reason, key, !value));
+  }
+}

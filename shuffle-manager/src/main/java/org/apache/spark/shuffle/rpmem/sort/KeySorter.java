@@ -1,0 +1,77 @@
+package org.apache.spark.shuffle.rpmem.sort;
+
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.function.IntFunction;
+
+/** Orders a batch's records: by prefix where the ordering is known, then by the comparator. */
+final class KeySorter {
+  private final Comparator<Object> comparator;
+  private Prefix prefix;
+  private long[] prefixes = new long[0];
+  private int count;
+
+  KeySorter(Comparator<Object> comparator) {
+    this.comparator = comparator;
+  }
+
+  /** Notes the key of the next record. */
+  void add(Object key) {
+    if (count == 0) {
+      prefix = Prefix.of(comparator, key);
+    }
+    if (prefix != null) {
+      if (count == prefixes.length) {
+        prefixes = Arrays.copyOf(prefixes, Math.max(256, 2 * count));
+      }
+      prefixes[count] = prefix.keys().prefix(key);
+    }
+    count++;
+  }
+
+  /** Whether every key will go through the comparator. Known once a key has been added. */
+  boolean comparesAll() {
+    return prefix == null;
+  }
+
+  /** Whether no key will. */
+  boolean comparesNone() {
+    return prefix != null && prefix.exact();
+  }
+
+  long bytes() {
+    return (long) prefixes.length * Long.BYTES + (long) count * RadixSort.BYTES_PER_RECORD;
+  }
+
+  /** Returns the records' numbers in order. Equal keys keep the order in which they were added. */
+  int[] sort(IntFunction<Object> keyOf) {
+    if (comparesAll()) {
+      Object[] keys = new Object[count];
+      Arrays.setAll(keys, keyOf);
+      return MergeSort.sort(keys, comparator);
+    }
+    int[] order = RadixSort.sort(prefixes, count);
+    if (!comparesNone()) {
+      breakTies(order, keyOf);
+    }
+    prefixes = new long[0];
+    return order;
+  }
+
+  private void breakTies(int[] order, IntFunction<Object> keyOf) {
+    int start = 0;
+    for (int end = 1; end <= count; end++) {
+      if (end == count || prefixes[end] != prefixes[start]) {
+        if (end - start > 1) {
+          int[] tied = Arrays.copyOfRange(order, start, end);
+          Object[] keys = new Object[tied.length];
+          Arrays.setAll(keys, i -> keyOf.apply(tied[i]));
+          for (int i : MergeSort.sort(keys, comparator)) {
+            order[start++] = tied[i];
+          }
+        }
+        start = end;
+      }
+    }
+  }
+}

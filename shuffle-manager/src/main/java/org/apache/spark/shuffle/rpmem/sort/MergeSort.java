@@ -1,0 +1,68 @@
+package org.apache.spark.shuffle.rpmem.sort;
+
+import java.util.Comparator;
+
+/**
+ * A stable merge sort by a comparator. It moves record numbers, not references, so the collector
+ * has nothing to track, and its lower levels compare keys that lie side by side in the heap.
+ */
+final class MergeSort {
+  private static final int MAX_INSERTION_RECORDS = 4;
+
+  private final Object[] keys;
+  private final Comparator<Object> comparator;
+
+  private MergeSort(Object[] keys, Comparator<Object> comparator) {
+    this.keys = keys;
+    this.comparator = comparator;
+  }
+
+  /** Returns the indexes of the keys in sorted order. */
+  static int[] sort(Object[] keys, Comparator<Object> comparator) {
+    int[] order = RadixSort.identity(keys.length);
+    new MergeSort(keys, comparator).sortRange(order.clone(), order, 0, keys.length);
+    return order;
+  }
+
+  /** Both arrays hold the same range at first. It ends sorted in {@code target}. */
+  private void sortRange(int[] source, int[] target, int from, int to) {
+    if (to - from <= MAX_INSERTION_RECORDS) {
+      insertionSort(target, from, to);
+      return;
+    }
+    int middle = (from + to) >>> 1;
+    sortRange(target, source, from, middle);
+    sortRange(target, source, middle, to);
+    if (inOrder(source[middle - 1], source[middle])) {
+      System.arraycopy(source, from, target, from, to - from);
+    } else {
+      merge(source, target, from, middle, to);
+    }
+  }
+
+  private void merge(int[] source, int[] target, int from, int middle, int to) {
+    int left = from;
+    int right = middle;
+    int place = from;
+    while (left < middle && right < to) {
+      target[place++] = inOrder(source[left], source[right]) ? source[left++] : source[right++];
+    }
+    System.arraycopy(source, left, target, place, middle - left);
+    System.arraycopy(source, right, target, place + middle - left, to - right);
+  }
+
+  private void insertionSort(int[] order, int from, int to) {
+    for (int i = from + 1; i < to; i++) {
+      int record = order[i];
+      int place = i;
+      for (; place > from && !inOrder(order[place - 1], record); place--) {
+        order[place] = order[place - 1];
+      }
+      order[place] = record;
+    }
+  }
+
+  private boolean inOrder(int first, int second) {
+    return comparator.compare(keys[first], keys[second]) <= 0;
+  }
+}

@@ -1,0 +1,113 @@
+package org.apache.spark.shuffle.rpmem.sort;
+
+import java.util.Comparator;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.spark.shuffle.rpmem.KeyPrefix;
+import org.apache.spark.shuffle.rpmem.compat.PrivateFields;
+import scala.Product;
+import scala.runtime.BoxesRunTime;
+
+/**
+ * The key prefixes of an ordering that is known.
+ *
+ * @param exact whether keys with equal prefixes are equal in the ordering
+ */
+record Prefix(KeyPrefix<Object> keys, boolean exact) {
+  // Scala's orderings go by name, because the classes that hold them differ between 2.12 and 2.13.
+  private static final Pattern SCALA_VALUE =
+      Pattern.compile(
+          "scala\\.math\\.Ordering\\$(?:Deprecated)?"
+              + "(Boolean|Byte|Char|Short|Int|Long|Float|Double|String)"
+              + "(?:Ordering|\\$TotalOrdering|\\$IeeeOrdering)?\\$");
+  private static final Pattern SCALA_TUPLE =
+      Pattern.compile("scala\\.math\\.Ordering\\$Tuple\\dOrdering");
+
+  /**
+   * Returns null if the ordering is not known.
+   *
+   * @param sample any of the keys: a natural ordering is only known by their class
+   */
+  @SuppressWarnings("unchecked")
+  static Prefix of(Comparator<?> ordering, Object sample) {
+    Comparator<?> comparator = unwrap(ordering);
+    String name = comparator.getClass().getName();
+    if (comparator instanceof KeyPrefix<?> keys) {
+      return new Prefix((KeyPrefix<Object>) keys, false);
+    }
+    if (comparator.getClass() == Comparator.naturalOrder().getClass()
+        || name.equals("org.sparkproject.guava.collect.NaturalOrdering")) {
+      return sample == null ? null : ofType(sample.getClass().getName().replace("java.lang.", ""));
+    }
+    if (comparator.getClass() == Comparator.reverseOrder().getClass()) {
+      return reversed(of(Comparator.naturalOrder(), sample));
+    }
+    if (name.equals("scala.math.Ordering$Reverse")) {
+      return reversed(of((Comparator<?>) PrivateFields.named(comparator, "outer"), sample));
+    }
+    if (SCALA_TUPLE.matcher(name).matches() && sample instanceof Product tuple) {
+      return ofFirstElement(
+          of((Comparator<?>) PrivateFields.named(comparator, "ord1"), tuple.productElement(0)));
+    }
+    Matcher value = SCALA_VALUE.matcher(name);
+    return value.matches() ? ofType(value.group(1)) : null;
+  }
+
+  /** Returns the comparator that Spark's Java API wrapped in an ordering, or else the ordering. */
+  @SuppressWarnings("unchecked")
+  static Comparator<Object> unwrap(Comparator<?> ordering) {
+    if (ordering.getClass().getName().startsWith("scala.math.LowPriorityOrderingImplicits$$anon")) {
+      List<?> wrapped = PrivateFields.ofType(ordering, Comparator.class);
+      if (wrapped.size() == 1) {
+        return (Comparator<Object>) wrapped.get(0);
+      }
+    }
+    return (Comparator<Object>) ordering;
+  }
+
+  /** Unboxes as Scala does, which takes null for zero. */
+  private static Prefix ofType(String type) {
+    return switch (type) {
+      case "Boolean" -> new Prefix(key -> BoxesRunTime.unboxToBoolean(key) ? 1 : 0, true);
+      case "Char", "Character" -> new Prefix(BoxesRunTime::unboxToChar, true);
+      case "Byte" -> new Prefix(key -> BoxesRunTime.unboxToByte(key) - Byte.MIN_VALUE, true);
+      case "Short" -> new Prefix(key -> BoxesRunTime.unboxToShort(key) - Short.MIN_VALUE, true);
+      case "Int", "Integer" ->
+          new Prefix(key -> (long) BoxesRunTime.unboxToInt(key) - Integer.MIN_VALUE, true);
+      case "Long" -> new Prefix(key -> BoxesRunTime.unboxToLong(key) ^ Long.MIN_VALUE, true);
+      case "Float" -> new Prefix(key -> ofDouble(BoxesRunTime.unboxToFloat(key)), true);
+      case "Double" -> new Prefix(key -> ofDouble(BoxesRunTime.unboxToDouble(key)), true);
+      case "String" -> new Prefix(key -> key == null ? 0 : ofString((String) key), false);
+      default -> null;
+    };
+  }
+
+  private static long ofDouble(double number) {
+    long bits = Double.doubleToLongBits(number);
+    return bits ^ (bits >> 63 | Long.MIN_VALUE);
+  }
+
+  /** One byte per char. A char that does not fit fills its byte and all after it with ones. */
+  private static long ofString(String text) {
+    long prefix = 0;
+    for (int i = 0; i < Math.min(Long.BYTES, text.length()); i++) {
+      char c = text.charAt(i);
+      if (c >= 0xFF) {
+        return prefix | -1L >>> i * Byte.SIZE;
+      }
+      prefix |= (long) c << (Long.BYTES - 1 - i) * Byte.SIZE;
+    }
+    return prefix;
+  }
+
+  private static Prefix reversed(Prefix forward) {
+    return forward == null ? null : new Prefix(key -> ~forward.keys.prefix(key), forward.exact);
+  }
+
+  private static Prefix ofFirstElement(Prefix first) {
+    return first == null
+        ? null
+        : new Prefix(key -> first.keys.prefix(((Product) key).productElement(0)), false);
+  }
+}

@@ -1,0 +1,104 @@
+package org.apache.spark.shuffle.rpmem.sort;
+
+import io.rpmem.store.client.Fetch;
+import io.rpmem.store.client.Source;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.function.Supplier;
+import org.apache.spark.TaskContext;
+import org.apache.spark.shuffle.rpmem.executor.ExecutorStore;
+import org.apache.spark.shuffle.rpmem.frame.FrameReader;
+import org.apache.spark.shuffle.rpmem.memory.TaskEnd;
+import org.apache.spark.shuffle.rpmem.record.RecordFormat;
+import org.apache.spark.shuffle.rpmem.write.MapOutput;
+import scala.Product2;
+
+/**
+ * One sorter's spills. Each is a private, one-partition map in the executor's store, and is freed
+ * once it has been read or when the task ends.
+ */
+final class Spills {
+  private final ExecutorStore executor;
+  private final TaskContext context;
+  private final Supplier<RecordFormat> formats;
+  private final List<Long> unread = new ArrayList<>();
+
+  /** The format is asked for only if there is a spill: choosing one can mean building a Kryo. */
+  Spills(ExecutorStore executor, TaskContext context, Supplier<RecordFormat> formats) {
+    this.executor = executor;
+    this.context = context;
+    this.formats = formats;
+  }
+
+  void write(Iterator<Product2<Object, Object>> records) {
+    long id = executor.nextSpillId();
+    try (MapOutput output = MapOutput.ofSpill(executor, formats.get(), id)) {
+      while (records.hasNext()) {
+        context.killTaskIfInterrupted();
+        Product2<Object, Object> record = records.next();
+        output.write(0, record._1(), record._2());
+      }
+      output.commit();
+      context.taskMetrics().incDiskBytesSpilled(output.storedBytes());
+    } catch (IOException e) {
+      throw failure(e);
+    }
+    unread.add(id);
+    TaskEnd.then(context, () -> free(id));
+  }
+
+  int unreadCount() {
+    return unread.size();
+  }
+
+  /** Opens the spills that have not been opened yet, oldest first. */
+  List<Iterator<Product2<Object, Object>>> openUnread() {
+    List<Iterator<Product2<Object, Object>>> readers = new ArrayList<>();
+    for (long id : unread) {
+      readers.add(open(id));
+    }
+    unread.clear();
+    return readers;
+  }
+
+  private Iterator<Product2<Object, Object>> open(long id) {
+    Fetch fetch;
+    try {
+      var source = new Source(executor.client().address(), new long[] {id});
+      fetch = executor.client().fetch(ExecutorStore.SPILLS, 0, 1, List.of(source));
+    } catch (IOException e) {
+      throw failure(e);
+    }
+    TaskEnd.then(context, fetch::close);
+    var listener =
+        new FrameReader.Listener() {
+          @Override
+          public void onEnd() {
+            fetch.close();
+            free(id);
+          }
+
+          @Override
+          public RuntimeException onFailure(IOException cause) {
+            return failure(cause);
+          }
+        };
+    int shuffleId = ExecutorStore.SPILLS;
+    return formats
+        .get()
+        .decoder(new FrameReader(fetch, executor.coding(shuffleId), shuffleId, listener));
+  }
+
+  private void free(long id) {
+    executor.client().freeMap(ExecutorStore.SPILLS, id);
+  }
+
+  /** Not a fetch failure: no map is at fault, and a retry of this task starts afresh. */
+  private UncheckedIOException failure(IOException cause) {
+    context.killTaskIfInterrupted();
+    return new UncheckedIOException("A spill failed: " + cause.getMessage(), cause);
+  }
+}

@@ -1,0 +1,149 @@
+package org.apache.spark.shuffle.rpmem.task;
+
+import java.io.IOException;
+import java.util.Iterator;
+import org.apache.spark.Partitioner;
+import org.apache.spark.ShuffleDependency;
+import org.apache.spark.TaskContext;
+import org.apache.spark.scheduler.MapStatus;
+import org.apache.spark.shuffle.ShuffleWriteMetricsReporter;
+import org.apache.spark.shuffle.ShuffleWriter;
+import org.apache.spark.shuffle.rpmem.compat.MapStatusBuilder;
+import org.apache.spark.shuffle.rpmem.executor.ExecutorStore;
+import org.apache.spark.shuffle.rpmem.sort.Sorters;
+import org.apache.spark.shuffle.rpmem.write.MapOutput;
+import scala.Option;
+import scala.Product2;
+
+/** Writes one map task's output. SQL reuses its row, so each is serialized before the next. */
+public final class RpmemShuffleWriter extends ShuffleWriter<Object, Object> {
+  /** How often the metrics that the UI shows for a running task are brought up to date. */
+  private static final int RECORDS_PER_REPORT = 1 << 14;
+
+  private final ExecutorStore executor;
+  private final RpmemShuffleHandle handle;
+  private final long mapId;
+  private final TaskContext context;
+  private final ShuffleWriteMetricsReporter metrics;
+  private final Partitioner partitioner;
+  private final MapStatusBuilder statusBuilder;
+
+  private long reportedRecords;
+  private long reportedBytes;
+  private long[] partitionBytes;
+  private boolean stopped;
+
+  public RpmemShuffleWriter(
+      ExecutorStore executor,
+      RpmemShuffleHandle handle,
+      long mapId,
+      TaskContext context,
+      ShuffleWriteMetricsReporter metrics) {
+    this.executor = executor;
+    this.handle = handle;
+    this.mapId = mapId;
+    this.context = context;
+    this.metrics = metrics;
+    this.partitioner = handle.dependency().partitioner();
+    this.statusBuilder = new MapStatusBuilder(handle.dependency());
+  }
+
+  @Override
+  public void write(scala.collection.Iterator<Product2<Object, Object>> records)
+      throws IOException {
+    ShuffleDependency<Object, Object, Object> dependency = handle.dependency();
+    int partitions = partitioner.numPartitions();
+    try (MapOutput output =
+        MapOutput.ofMap(
+            executor, handle.format(), handle.shuffleId(), mapId, partitions, context)) {
+      if (dependency.mapSideCombine()) {
+        writeCombined(records, output);
+      } else {
+        writePlain(records, output);
+      }
+      context.killTaskIfInterrupted();
+      output.commit();
+      partitionBytes = output.partitionBytes();
+      report(output);
+      metrics.incWriteTime(output.writeNanos());
+      context.taskMetrics().incPeakExecutionMemory(output.peakBytes());
+    }
+  }
+
+  private void writePlain(
+      scala.collection.Iterator<Product2<Object, Object>> records, MapOutput output)
+      throws IOException {
+    while (records.hasNext()) {
+      Product2<Object, Object> record = records.next();
+      Object key = record._1();
+      Object value = record._2();
+      int partition = partitioner.getPartition(key);
+      write(output, partition, key, value);
+      if (statusBuilder.wantsRows()) {
+        statusBuilder.addRow(partition, key, value);
+      }
+    }
+  }
+
+  private void writeCombined(
+      scala.collection.Iterator<Product2<Object, Object>> records, MapOutput output)
+      throws IOException {
+    var input =
+        new Iterator<Product2<Object, Object>>() {
+          @Override
+          public boolean hasNext() {
+            return records.hasNext();
+          }
+
+          @Override
+          public Product2<Object, Object> next() {
+            Product2<Object, Object> record = records.next();
+            // As in stock Spark, the checksum covers the rows before they are combined.
+            if (statusBuilder.wantsRows()) {
+              statusBuilder.addRow(partitioner.getPartition(record._1()), record._1(), record._2());
+            }
+            return record;
+          }
+        };
+    Iterator<Product2<Object, Object>> combined =
+        new Sorters(executor, context, handle::format)
+            .combineValues(input, handle.dependency().aggregator().get());
+    while (combined.hasNext()) {
+      Product2<Object, Object> record = combined.next();
+      write(output, partitioner.getPartition(record._1()), record._1(), record._2());
+    }
+  }
+
+  private void write(MapOutput output, int partition, Object key, Object value) throws IOException {
+    output.write(partition, key, value);
+    if (output.records() - reportedRecords == RECORDS_PER_REPORT) {
+      context.killTaskIfInterrupted();
+      report(output);
+    }
+  }
+
+  private void report(MapOutput output) {
+    metrics.incRecordsWritten(output.records() - reportedRecords);
+    metrics.incBytesWritten(output.storedBytes() - reportedBytes);
+    reportedRecords = output.records();
+    reportedBytes = output.storedBytes();
+  }
+
+  @Override
+  public Option<MapStatus> stop(boolean success) {
+    boolean first = !stopped;
+    stopped = true;
+    if (first && success) {
+      return Option.apply(statusBuilder.build(executor.location(), partitionBytes, mapId));
+    }
+    if (first) {
+      executor.client().freeMap(handle.shuffleId(), mapId);
+    }
+    return Option.empty();
+  }
+
+  @Override
+  public long[] getPartitionLengths() {
+    return partitionBytes;
+  }
+}

@@ -1,0 +1,103 @@
+package org.apache.spark.shuffle.rpmem.task;
+
+import io.rpmem.store.client.Fetch;
+import io.rpmem.store.client.FetchException;
+import io.rpmem.store.client.ReadPath;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.apache.spark.TaskContext;
+import org.apache.spark.shuffle.FetchFailedException;
+import org.apache.spark.shuffle.ShuffleReadMetricsReporter;
+import org.apache.spark.shuffle.rpmem.frame.DamagedOutputException;
+import org.apache.spark.shuffle.rpmem.frame.FrameReader;
+import org.apache.spark.unsafe.Platform;
+
+/** Tells Spark how a reduce task's fetch goes: its metrics, and which map a failure is due to. */
+final class ShuffleInput implements FrameReader.Listener {
+  private static final int RECORDS_PER_REPORT = 1 << 12;
+
+  private final Fetch fetch;
+  private final List<StoreMaps> stores;
+  private final int shuffleId;
+  private final int partition;
+  private final TaskContext context;
+  private final ShuffleReadMetricsReporter metrics;
+  private final int[] mapsRead;
+
+  private long unreportedRecords;
+  private boolean ended;
+
+  ShuffleInput(
+      Fetch fetch,
+      List<StoreMaps> stores,
+      int shuffleId,
+      int partition,
+      TaskContext context,
+      ShuffleReadMetricsReporter metrics) {
+    this.fetch = fetch;
+    this.stores = stores;
+    this.shuffleId = shuffleId;
+    this.partition = partition;
+    this.context = context;
+    this.metrics = metrics;
+    this.mapsRead = new int[stores.size()];
+  }
+
+  void onRecords(int records) {
+    unreportedRecords += records;
+    if (unreportedRecords >= RECORDS_PER_REPORT) {
+      reportRecords();
+    }
+  }
+
+  private void reportRecords() {
+    metrics.incRecordsRead(unreportedRecords);
+    unreportedRecords = 0;
+  }
+
+  @Override
+  public void onMap() {
+    int blocks = stores.get(fetch.source()).blocksAt(mapsRead[fetch.source()]++);
+    if (fetch.path() == ReadPath.FABRIC) {
+      metrics.incRemoteBlocksFetched(blocks);
+      metrics.incRemoteBytesRead(fetch.mapBytes());
+    } else {
+      metrics.incLocalBlocksFetched(blocks);
+      metrics.incLocalBytesRead(fetch.mapBytes());
+    }
+  }
+
+  /** Also called at the task's end, in case it did not read everything. */
+  @Override
+  public synchronized void onEnd() {
+    if (!ended) {
+      ended = true;
+      reportRecords();
+      metrics.incFetchWaitTime(TimeUnit.NANOSECONDS.toMillis(fetch.waitNanos() + 500_000));
+      fetch.close();
+      context.taskMetrics().mergeShuffleReadMetrics();
+    }
+  }
+
+  @Override
+  public RuntimeException onFailure(IOException cause) {
+    // A task that was killed must not cost the job a stage retry.
+    context.killTaskIfInterrupted();
+    if (cause instanceof FetchException failure) {
+      blame(failure.source(), failure.mapId(), cause);
+    } else if (cause instanceof DamagedOutputException) {
+      blame(fetch.source(), fetch.mapId(), cause);
+    }
+    return new UncheckedIOException(cause.getMessage(), cause);
+  }
+
+  /** Throws what makes Spark compute the store's maps again. Scala callers expect it unwrapped. */
+  private void blame(int source, long mapId, IOException cause) {
+    StoreMaps store = stores.get(source);
+    Platform.throwException(
+        new FetchFailedException(
+            store.location(), shuffleId, mapId, store.mapIndexOf(mapId), partition, cause));
+  }
+}

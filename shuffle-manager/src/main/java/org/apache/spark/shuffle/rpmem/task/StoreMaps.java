@@ -1,0 +1,64 @@
+package org.apache.spark.shuffle.rpmem.task;
+
+import io.rpmem.store.client.Source;
+import java.util.Arrays;
+import org.apache.spark.storage.BlockId;
+import org.apache.spark.storage.BlockManagerId;
+import org.apache.spark.storage.ShuffleBlockId;
+import scala.Tuple3;
+import scala.collection.Iterator;
+
+/** The maps in one store that have output for a reduce task, as Spark's tracker lists them. */
+final class StoreMaps {
+  private final BlockManagerId location;
+  private long[] mapIds = new long[16];
+  private int[] mapIndexes = new int[16];
+  private int[] blockCounts = new int[16];
+  private int count;
+
+  /** The tracker lists blocks (id, size, map index), with those of one map together. */
+  StoreMaps(BlockManagerId location, Iterator<Tuple3<BlockId, Object, Object>> blocks) {
+    this.location = location;
+    while (blocks.hasNext()) {
+      Tuple3<BlockId, Object, Object> block = blocks.next();
+      long mapId = ((ShuffleBlockId) block._1()).mapId();
+      if (count == 0 || mapIds[count - 1] != mapId) {
+        add(mapId, (Integer) block._3());
+      }
+      blockCounts[count - 1]++;
+    }
+  }
+
+  private void add(long mapId, int mapIndex) {
+    if (count == mapIds.length) {
+      mapIds = Arrays.copyOf(mapIds, 2 * count);
+      mapIndexes = Arrays.copyOf(mapIndexes, 2 * count);
+      blockCounts = Arrays.copyOf(blockCounts, 2 * count);
+    }
+    mapIds[count] = mapId;
+    mapIndexes[count++] = mapIndex;
+  }
+
+  BlockManagerId location() {
+    return location;
+  }
+
+  Source source() {
+    return new Source(location.topologyInfo().get(), Arrays.copyOf(mapIds, count));
+  }
+
+  /** How many of the task's partitions the map at that place in the list has output for. */
+  int blocksAt(int place) {
+    return blockCounts[place];
+  }
+
+  /** A map's place in its stage. Its id is that of a task attempt, and differs after a retry. */
+  int mapIndexOf(long mapId) {
+    for (int place = 0; place < count; place++) {
+      if (mapIds[place] == mapId) {
+        return mapIndexes[place];
+      }
+    }
+    throw new IllegalArgumentException("Map " + mapId + " is not at " + location);
+  }
+}

@@ -1,0 +1,150 @@
+package org.apache.spark.shuffle.rpmem.write;
+
+import io.rpmem.store.client.MapWriter;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import org.apache.spark.TaskContext;
+import org.apache.spark.shuffle.rpmem.executor.ExecutorStore;
+import org.apache.spark.shuffle.rpmem.frame.FrameWriter;
+import org.apache.spark.shuffle.rpmem.memory.TaskMemory;
+import org.apache.spark.shuffle.rpmem.memory.WriteBuffers;
+import org.apache.spark.shuffle.rpmem.record.RecordBuffer;
+import org.apache.spark.shuffle.rpmem.record.RecordEncoder;
+import org.apache.spark.shuffle.rpmem.record.RecordFormat;
+
+/**
+ * One map's output, or one spill, on its way into the store. Closing it without a commit leaves
+ * nothing behind. One thread may call it.
+ */
+public final class MapOutput implements AutoCloseable {
+  /** A spill is written because memory is short, so it asks Spark for none and stays small. */
+  private static final long SPILL_RUN_BYTES = 1 << 20;
+
+  private final WriteBuffers buffers;
+  private final MapWriter store;
+  private final FrameWriter frames;
+  private final RecordBuffer buffer;
+  private final RecordEncoder encoder;
+  private final long[] partitionBytes;
+  private long runBytes = SPILL_RUN_BYTES;
+  private TaskMemory memory;
+  private boolean busy;
+
+  private long records;
+  private long storedBytes;
+  private long peakBytes;
+  private long writeNanos;
+
+  private MapOutput(
+      ExecutorStore executor, RecordFormat format, int shuffleId, long mapId, int partitions)
+      throws IOException {
+    partitionBytes = new long[partitions];
+    store = executor.client().openMap(shuffleId, mapId, partitions);
+    frames =
+        new FrameWriter(store, executor.coding(shuffleId), shuffleId, mapId, format.wholeRecords());
+    buffers = executor.writeBuffers();
+    buffer = buffers.borrow();
+    encoder = format.encoder(buffer, partitions);
+  }
+
+  public static MapOutput ofMap(
+      ExecutorStore executor,
+      RecordFormat format,
+      int shuffleId,
+      long mapId,
+      int partitions,
+      TaskContext context)
+      throws IOException {
+    var output = new MapOutput(executor, format, shuffleId, mapId, partitions);
+    output.runBytes = output.buffers.runBytes(partitions);
+    output.memory =
+        new TaskMemory(
+            context, context.taskMemoryManager().getTungstenMemoryMode(), output::giveBackMemory);
+    return output;
+  }
+
+  public static MapOutput ofSpill(ExecutorStore executor, RecordFormat format, long spillId)
+      throws IOException {
+    return new MapOutput(executor, format, ExecutorStore.SPILLS, spillId, 1);
+  }
+
+  public void write(int partition, Object key, Object value) throws IOException {
+    if (partition < 0 || partition >= partitionBytes.length) {
+      throw new ArrayIndexOutOfBoundsException(
+          "The partitioner chose partition " + partition + " of " + partitionBytes.length);
+    }
+    busy = true;
+    encoder.write(partition, key, value);
+    records++;
+    long bytes = heldBytes();
+    if (bytes >= runBytes || (memory != null && !memory.cover(bytes))) {
+      writeRun();
+    }
+    busy = false;
+  }
+
+  private long heldBytes() {
+    return buffer.footprintBytes() + encoder.heldBytes();
+  }
+
+  private void writeRun() throws IOException {
+    peakBytes = Math.max(peakBytes, heldBytes());
+    long start = System.nanoTime();
+    encoder.endRun();
+    storedBytes += buffer.drainTo(frames, partitionBytes);
+    writeNanos += System.nanoTime() - start;
+  }
+
+  private void giveBackMemory() {
+    if (!busy) {
+      try {
+        writeRun();
+      } catch (IOException e) {
+        throw new UncheckedIOException(e.getMessage(), e);
+      }
+      memory.release();
+    }
+  }
+
+  /** Makes the whole output visible in one step. */
+  public void commit() throws IOException {
+    busy = true;
+    writeRun();
+    long start = System.nanoTime();
+    store.commit();
+    writeNanos += System.nanoTime() - start;
+  }
+
+  public long[] partitionBytes() {
+    return partitionBytes;
+  }
+
+  public long records() {
+    return records;
+  }
+
+  public long storedBytes() {
+    return storedBytes;
+  }
+
+  public long peakBytes() {
+    return peakBytes;
+  }
+
+  /** The time spent grouping, framing and storing. As in stock Spark, serializing is not in it. */
+  public long writeNanos() {
+    return writeNanos;
+  }
+
+  @Override
+  public void close() {
+    try (store) {
+      encoder.close();
+    } finally {
+      buffers.giveBack(buffer);
+      if (memory != null) {
+        memory.release();
+      }
+    }
+  }
+}
