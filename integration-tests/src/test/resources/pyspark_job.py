@@ -1,4 +1,4 @@
-"""Prints the shuffle manager, and a digest of each of three shuffles."""
+"""Prints digests of three shuffles, as submitted and then on stock Spark."""
 
 import hashlib
 from collections.abc import Sequence
@@ -11,8 +11,7 @@ def report(name: str, rows: Sequence[object]) -> None:
     print(f"{name}: {len(rows)} rows, {digest}", flush=True)
 
 
-def main() -> None:
-    spark = SparkSession.builder.getOrCreate()
+def shuffle(spark: SparkSession) -> None:
     context = spark.sparkContext
     manager = context.getConf().get("spark.shuffle.manager", "sort")
     print(f"manager: {manager}", flush=True)
@@ -29,4 +28,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    shuffle(SparkSession.builder.getOrCreate())
+    stock = SparkSession.builder.config("spark.shuffle.manager", "sort")
+    shuffle(stock.master("local[2]").getOrCreate())

@@ -4,14 +4,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rpmem.it.driver.Executor;
 import io.rpmem.it.driver.Settings;
+import io.rpmem.it.jobs.Answer;
 import io.rpmem.it.jobs.Payload;
 import io.rpmem.it.jobs.Shuffles;
 import io.rpmem.it.launch.Drivers;
+import io.rpmem.it.launch.Heavy;
 import io.rpmem.it.launch.Launch;
 import java.lang.ref.Reference;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.HashMap;
+import jdk.jfr.Recording;
+import jdk.jfr.consumer.RecordingFile;
+import org.apache.spark.shuffle.ShuffleHandle;
 import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 
@@ -25,6 +31,44 @@ class FabricPathTest extends ClusterContract {
   @Test
   void everyForeignByteComesByOneSidedReadAndNoFileIsWritten() {
     cluster.run(driver -> assertForeignBytesCameBy(driver, "fabricBytes", "mappedBytes"));
+  }
+
+  /** The same claim, from the JVM's and the kernel's records instead of the product's gauges. */
+  @Heavy
+  @Test
+  void noForeignByteComesThroughAJavaSocketOrAMapping() {
+    cluster.run(
+        driver -> {
+          var shuffled = Shuffles.byHash(Shuffles.oneMapPerExecutor(driver, 16), 1);
+          Shuffles.runMaps(shuffled);
+          String pools = driver.poolDir().toString();
+          ShuffleHandle handle = Shuffles.behind(shuffled).shuffleHandle();
+
+          driver.onEachExecutor(
+              () -> {
+                Path dump = Files.createTempFile(Path.of(""), "sockets", ".jfr");
+                try (Recording recording = new Recording()) {
+                  recording.enable("jdk.SocketRead").withThreshold(Duration.ZERO);
+                  recording.start();
+                  assertThat(Answer.ofSorted(Shuffles.read(handle, 0, 2, 0, 1)).unordered())
+                      .isEqualTo(Payload.answer(2, 16));
+                  recording.dump(dump);
+                }
+                assertThat(
+                        RecordingFile.readAllEvents(dump).stream()
+                            .mapToLong(event -> event.getLong("bytesRead"))
+                            .sum())
+                    .as("bytes from Java sockets, which should be metadata only")
+                    .isBetween(1L, 100_000L);
+                assertThat(Files.readAllLines(Path.of("/proc/self/maps")))
+                    .filteredOn(line -> line.contains(pools))
+                    .as("mappings of pools, which would be read-only for another's")
+                    .isNotEmpty()
+                    .noneMatch(line -> line.contains(" r--s "));
+                return true;
+              });
+          Reference.reachabilityFence(shuffled);
+        });
   }
 
   @Test

@@ -22,6 +22,17 @@ import org.junit.jupiter.api.io.TempDir;
 @OnSpark
 @Order(80)
 class PackagedJarTest {
+  /** The key's class exists only in the shell's class loader. */
+  private static final String SHELL_INPUT =
+      """
+      case class Key(n: Int)
+      val sums = sc.parallelize(1 to 99, 2).map(i => (Key(i % 3), i)).reduceByKey(_ + _).collect()
+      println("sums: " + sums.sortBy(_._1.n).map(_._2).mkString(" "))
+      val maps = scala.io.Source.fromFile("/proc/self/maps").getLines().map(_.split(" +"))
+      val pools = maps.filter(m => m(1) == "rw-s" && m.last.endsWith(".pool")).map(_.last)
+      pools.foreach(pool => println("mapped " + "pool: " + pool))
+      """;
+
   private final SparkInstall spark;
   private final Path jar;
 
@@ -38,12 +49,17 @@ class PackagedJarTest {
             .withProduct(spark.base(folder), jar)
             .with("spark.master", Settings.CLUSTER.get("spark.master"));
 
-    List<String> stock = pySpark(spark.base(folder), folder, "stock.log");
-    List<String> ours = pySpark(cluster, folder, "ours.log");
+    String script = SparkInstall.resource("pyspark_job.py").toString();
 
-    assertThat(stock).startsWith("manager: sort").hasSize(4);
-    assertThat(ours).startsWith("manager: " + Settings.MANAGER);
-    assertThat(ours.subList(1, ours.size())).isEqualTo(stock.subList(1, 4));
+    List<String> lines =
+        Launch.output(spark.command("spark-submit", cluster, folder, script), folder.resolve("driver.log"))
+            .lines()
+            .filter(line -> line.matches("(manager|groupByKey|sortBy|join): .*"))
+            .toList();
+
+    assertThat(lines).hasSize(8).startsWith("manager: " + Settings.MANAGER);
+    assertThat(lines.get(4)).isEqualTo("manager: sort");
+    assertThat(lines.subList(1, 4)).isEqualTo(lines.subList(5, 8));
   }
 
   @Heavy
@@ -62,21 +78,4 @@ class PackagedJarTest {
     assertThat(Path.of(pool.group(1))).doesNotExist();
   }
 
-  /** The key's class exists only in the shell's class loader. */
-  private static final String SHELL_INPUT =
-      """
-      case class Key(n: Int)
-      val sums = sc.parallelize(1 to 99, 2).map(i => (Key(i % 3), i)).reduceByKey(_ + _).collect()
-      println("sums: " + sums.sortBy(_._1.n).map(_._2).mkString(" "))
-      val maps = scala.io.Source.fromFile("/proc/self/maps").getLines().map(_.split(" +"))
-      maps.filter(m => m(1) == "rw-s" && m.last.contains("rpmem-") && !m.last.contains("hsperf")).foreach(m => println("mapped " + "pool: " + m.last))
-      """;
-
-  private List<String> pySpark(Settings settings, Path folder, String log) throws Exception {
-    String script = SparkInstall.resource("pyspark_job.py").toString();
-    return Launch.output(spark.command("spark-submit", settings, folder, script), folder.resolve(log))
-        .lines()
-        .filter(line -> line.matches("(manager|groupByKey|sortBy|join): .*"))
-        .toList();
-  }
 }

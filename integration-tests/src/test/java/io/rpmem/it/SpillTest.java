@@ -32,7 +32,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 @OnSpark
 @Order(60)
 class SpillTest {
-  private static final int ROWS = 120_000;
+  private static final int ROWS = 90_000;
 
   private final Drivers drivers;
 
@@ -74,7 +74,7 @@ class SpillTest {
               assertThat(whileMerging).isGreaterThan(mapOutput + 16 * Payload.MIB);
               assertThat(driver.events().max(TaskMetrics::peakExecutionMemory))
                   .as("memory charged to a task")
-                  .isBetween(1L, 16L * Payload.MIB);
+                  .isBetween(1L, 8L * Payload.MIB);
               Await.passing(() -> assertThat(driver.storedBytes()).isEqualTo(mapOutput));
               Reference.reachabilityFence(sorted);
             });
@@ -87,7 +87,7 @@ class SpillTest {
     // Each key comes back several times, long after a spill has taken its first combiner.
     Job<Outcome> job =
         driver -> {
-          JavaPairRDD<Long, String> pairs = RddJob.pairs(driver.sc(), 2, 300_000, 80_000, 1);
+          JavaPairRDD<Long, String> pairs = RddJob.pairs(driver.sc(), 2, 200_000, 50_000, 1);
           var sums = format.on(RddJob.sum(pairs, new HashPartitioner(3)));
           Shuffles.runMaps(sums);
           assertThat(driver.events().sum(TaskMetrics::memoryBytesSpilled)).isPositive();

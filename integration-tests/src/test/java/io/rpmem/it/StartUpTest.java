@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.rpmem.it.driver.Driver;
 import io.rpmem.it.driver.Settings;
 import io.rpmem.it.jobs.Answer;
 import io.rpmem.it.jobs.Payload;
@@ -12,6 +13,8 @@ import io.rpmem.it.launch.Drivers;
 import io.rpmem.it.launch.Heavy;
 import io.rpmem.it.launch.OnSpark;
 import io.rpmem.it.launch.Session;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -41,8 +44,7 @@ class StartUpTest {
     "provider, pigeon, tcp",
     "sameHostMapping, perhaps, true",
     "interface, nosuch0, 127.0.0.1",
-    "ports, 9-1, 9-1",
-    "poolsize, 1g, pool.size"
+    "ports, 9-1, 9-1"
   })
   void aWrongSettingIsNamed(String name, String value, String hint) {
     assertThat(refusal(drivers.ours(Settings.LOCAL.rpmem(name, value))))
@@ -75,6 +77,17 @@ class StartUpTest {
                   .hasStackTraceContaining(Settings.PREFIX + "pool.dir")
                   .hasStackTraceContaining("/no/such/folder");
             });
+  }
+
+  @Test
+  void aMisspeltSettingGetsAWarningThatNamesTheNearest() throws IOException {
+    drivers.ours(Settings.LOCAL.rpmem("poolsize", "1g")).run(Driver::sc);
+
+    assertThat(Files.readAllLines(drivers.ours().folder().resolve("driver.log")))
+        .filteredOn(line -> line.contains(Settings.PREFIX + "poolsize"))
+        .singleElement()
+        .asString()
+        .contains("WARN", Settings.PREFIX + "pool.size");
   }
 
   @Test

@@ -48,7 +48,7 @@ class StreamingTest {
 
   private static Job<Map<String, Long>> countNewWords(String folder, int newWords) {
     return driver -> {
-      SparkSession session = driver.sql("shuffle.partitions=2");
+      SparkSession session = driver.sql("shuffle.partitions=2", "streaming.checkpointLocation=" + folder);
       StreamingQuery query =
           session
               .readStream()
@@ -59,7 +59,6 @@ class StreamingTest {
               .outputMode("complete")
               .format("memory")
               .queryName("counts")
-              .option("checkpointLocation", folder + "/checkpoint")
               .trigger(Trigger.AvailableNow())
               .start();
       query.awaitTermination();

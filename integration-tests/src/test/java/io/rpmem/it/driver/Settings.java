@@ -19,9 +19,9 @@ public record Settings(Map<String, String> values) implements Serializable {
 
   public static final Settings FABRIC = CLUSTER.rpmem("sameHostMapping", false);
 
-  /** Leaves tasks about 7 MB between them, so that small jobs spill. */
+  /** Leaves tasks about 3 MB between them, so that small jobs spill. */
   public static final Settings SPILLING =
-      LOCAL.with("spark.memory.fraction", 0.01).with("spark.buffer.pageSize", "256k");
+      LOCAL.with("spark.memory.fraction", 0.004).with("spark.buffer.pageSize", "128k").with("spark.shuffle.spill.initialMemoryThreshold", 512 << 10);
 
   /** All of Spark's security on, with speculation and decommissioning at the ready. */
   public static final Settings SECURED_HOSTS =

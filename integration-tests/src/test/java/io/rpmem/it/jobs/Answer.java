@@ -22,7 +22,9 @@ public record Answer(long rows, long content, long keyOrder) implements Serializ
   }
 
   public static <K, V> Answer ofSorted(JavaPairRDD<K, V> output) {
-    return output.mapPartitions(rows -> List.of(ofSorted(rows)).iterator()).collect().stream()
+    // As arrays, because Kryo cannot serialize a record.
+    return output.mapPartitions(rows -> List.of(ofSorted(rows).toArray()).iterator()).collect().stream()
+        .map(fields -> new Answer(fields[0], fields[1], fields[2]))
         .reduce(EMPTY, Answer::followedBy);
   }
 
@@ -58,6 +60,10 @@ public record Answer(long rows, long content, long keyOrder) implements Serializ
     long mixed = (value + 1) * BASE;
     mixed = (mixed ^ (mixed >>> 32)) * BASE;
     return mixed ^ (mixed >>> 29);
+  }
+
+  private long[] toArray() {
+    return new long[] {rows, content, keyOrder};
   }
 
   Answer followedBy(Answer next) {
