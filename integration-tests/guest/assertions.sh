@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Sourced by the scripts that run inside the guest.
 set -euo pipefail
+: "${DEVDAX:?is set in the guest only. Use scripts/test-rdma.}"
 
 RPMEM=$ROOT/dist/bin/rpmem
 export RPMEM
@@ -42,7 +43,7 @@ moved_by_rdma() {
 
 # junit POOL CONSOLE_ARGUMENT...: runs tests over verbs. Property tests and heavy tests stay on the host.
 junit() {
-  java -Xcheck:jni -Xmx512m -cp "$(<"$ROOT/target/guest/classpath")" \
+  java -Xcheck:jni -Xmx512m -Djava.io.tmpdir=/mnt/disk -cp "$(<"$ROOT/target/guest/classpath")" \
     -Drpmem.test.provider=verbs -Drpmem.test.interface=dummy0 -Drpmem.test.poolDir="$1" \
     org.junit.platform.console.ConsoleLauncher execute --disable-banner --disable-ansi-colors \
     --include-engine junit-jupiter --exclude-tag heavy --fail-if-no-tests --details tree "${@:2}"
