@@ -39,7 +39,7 @@ PMEMobjpool* create(const std::string& path, const std::string& layout, size_t b
 }  // namespace
 
 ObjectPool::ObjectPool(const std::string& path, const std::string& layout, size_t bytes)
-    : pool_(create(path, layout, bytes), pmemobj_close), is_pmem_(pmem_is_pmem(base(), 1) != 0) {}
+    : pool_(create(path, layout, bytes), pmemobj_close) {}
 
 uint64_t ObjectPool::root(size_t bytes) {
   const std::lock_guard lock(mutex_);
@@ -70,9 +70,10 @@ uint64_t ObjectPool::reserve(size_t bytes, unsigned class_id, uint64_t type) {
   return object.off;
 }
 
-void ObjectPool::persist(uint64_t offset, size_t bytes) const {
-  // Not pmemobj_persist, which aborts the process when msync fails.
-  if (is_pmem_) {
+void ObjectPool::persist(uint64_t offset, size_t bytes, bool dax) const {
+  // pmemobj_persist aborts the process when msync fails, and pmem_is_pmem knows only the mappings
+  // that libpmem made itself.
+  if (dax) {
     pmem_persist(base() + offset, bytes);
   } else if (pmem_msync(base() + offset, bytes) != 0) {
     throw system_error("msync");

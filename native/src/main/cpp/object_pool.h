@@ -32,8 +32,8 @@ class ObjectPool {
   // lets libpmemobj choose.
   uint64_t reserve(size_t bytes, unsigned class_id, uint64_t type);
 
-  // Makes stores to a range durable.
-  void persist(uint64_t offset, size_t bytes) const;
+  // Makes stores to a range durable: on DAX by flushing the CPU's cache, elsewhere by msync.
+  void persist(uint64_t offset, size_t bytes, bool dax) const;
 
   // Makes reserved objects survive a crash, in order: when the last one does, they all do.
   void publish(const std::vector<uint64_t>& offsets);
@@ -43,7 +43,6 @@ class ObjectPool {
 
  private:
   std::unique_ptr<PMEMobjpool, decltype(&pmemobj_close)> pool_;
-  bool is_pmem_ = false;
   std::mutex mutex_;
   std::unordered_map<uint64_t, pobj_action> reserved_;
 };

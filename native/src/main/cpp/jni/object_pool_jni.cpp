@@ -39,8 +39,8 @@ RPMEM_JNI(jlong, ObjectPool, nativeReserve)
 }
 
 RPMEM_JNI(void, ObjectPool, nativePersist)
-(JNIEnv* env, jclass, jlong pool, jlong offset, jlong bytes) {
-  guarded(env, [&] { from_handle<ObjectPool>(pool)->persist(offset, bytes); });
+(JNIEnv* env, jclass, jlong pool, jlong offset, jlong bytes, jboolean dax) {
+  guarded(env, [&] { from_handle<ObjectPool>(pool)->persist(offset, bytes, dax); });
 }
 
 RPMEM_JNI(void, ObjectPool, nativePublish)(JNIEnv* env, jclass, jlong pool, jlongArray array) {

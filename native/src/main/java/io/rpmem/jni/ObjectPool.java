@@ -49,9 +49,9 @@ public final class ObjectPool implements AutoCloseable {
     return nativeReserve(handle, bytes, classId, type);
   }
 
-  /** Makes stores to a range durable. */
-  public void persist(long offset, long bytes) throws NativeException {
-    nativePersist(handle, offset, bytes);
+  /** Makes stores to a range durable: on DAX by flushing the CPU's cache, elsewhere by msync. */
+  public void persist(long offset, long bytes, boolean dax) throws NativeException {
+    nativePersist(handle, offset, bytes, dax);
   }
 
   /** Makes reserved objects survive a crash, in order: when the last one does, they all do. */
@@ -84,7 +84,7 @@ public final class ObjectPool implements AutoCloseable {
   private static native long nativeReserve(long pool, long bytes, int classId, long type)
       throws NativeException;
 
-  private static native void nativePersist(long pool, long offset, long bytes)
+  private static native void nativePersist(long pool, long offset, long bytes, boolean dax)
       throws NativeException;
 
   private static native void nativePublish(long pool, long[] offsets) throws NativeException;

@@ -148,8 +148,15 @@ public final class PoolFile {
     return new PoolBlock(this, offset, size);
   }
 
-  void persist(PoolBlock block, long length) throws IOException {
-    objects.persist(block.offset(), length);
+  void persist(PoolBlock block, long length, boolean dax) throws IOException {
+    try {
+      objects.persist(block.offset(), length, dax);
+    } catch (IOException e) {
+      throw new IOException(
+          "Cannot flush %s (%s). Check that disk, or take it out of spark.shuffle.rpmem.pool.dir."
+              .formatted(path, e.getMessage()),
+          e);
+    }
   }
 
   void publish(List<PoolBlock> blocks) throws IOException {
