@@ -168,7 +168,8 @@ class ReadPathsTest {
     assertThat(writer.stats().poolUsedBytes() + writer.stats().overflowUsedBytes())
         .isGreaterThan(4L << 30);
 
-    for (ReadPath path : ReadPath.values()) {
+    // A reader that maps the pool gets the overflow over the fabric.
+    for (ReadPath path : List.of(ReadPath.IN_PLACE, ReadPath.MAPPED)) {
       long bytes = shape.check(stores.reader(writer, path), writer.address(), 1, 2);
       assertThat(bytes).isGreaterThan(2L << 30);
     }

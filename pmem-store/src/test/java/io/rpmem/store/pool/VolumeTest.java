@@ -1,0 +1,89 @@
+package io.rpmem.store.pool;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rpmem.jni.ObjectPool;
+import io.rpmem.store.media.Device;
+import io.rpmem.store.media.Medium;
+import io.rpmem.store.media.MemoryHeadroom.Jvm;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class VolumeTest {
+  @TempDir Path directory;
+
+  @Test
+  void sweepDeletesOnlyDeadStoresFiles() throws IOException {
+    Path deadLock = Files.createFile(directory.resolve("rpmem-a-00000000000000ff.lock"));
+    Path deadPool = Files.createFile(directory.resolve("rpmem-a-00000000000000ff.3.pool"));
+    Path unrelated = Files.createFile(directory.resolve("rpmem-notes.lock"));
+    PoolDirectory live = PoolDirectory.take(Device.probe(directory), "b", 1);
+
+    assertThat(PoolDirectory.sweep(directory)).containsExactly(Jvm.current());
+
+    assertThat(List.of(deadLock, deadPool)).noneMatch(Files::exists);
+    assertThat(unrelated).exists();
+    assertThat(directory.resolve("rpmem-b-0000000000000001.lock")).exists();
+    live.close();
+  }
+
+  @Tag("heavy")
+  @Test
+  void sweepThatRacesAStartLeavesItsLock() throws IOException {
+    Device device = Device.probe(directory);
+    AtomicBoolean done = new AtomicBoolean();
+    Runnable sweeps =
+        () -> {
+          while (!done.get()) {
+            PoolDirectory.sweep(directory);
+          }
+        };
+    CompletableFuture<Void> sweeper = CompletableFuture.runAsync(sweeps);
+    try {
+      for (int start = 0; start < 1000; start++) {
+        PoolDirectory taken = PoolDirectory.take(device, "racer", 1000L * start);
+        assertThat(PoolDirectory.sweep(directory)).contains(Jvm.current());
+        taken.close();
+      }
+    } finally {
+      done.set(true);
+      sweeper.join();
+    }
+  }
+
+  @Test
+  void deviceHeadIsOursOnlyUnderOurLayout() throws IOException {
+    assertThat(DaxDevice.classify(headOf(PoolRoot.LAYOUT))).isEqualTo(DaxDevice.State.LEFTOVER);
+    assertThat(DaxDevice.classify(headOf("pmemkv"))).isEqualTo(DaxDevice.State.FOREIGN);
+    assertThat(DaxDevice.classify(new byte[8192])).isEqualTo(DaxDevice.State.BLANK);
+  }
+
+  @Test
+  void devicesOnTheOwnNodeComeFirst() {
+    assertThat(nodesInOrder(1)).containsExactly(1, -1, 0);
+    assertThat(nodesInOrder(-1)).containsExactly(0, -1, 1);
+  }
+
+  private List<Integer> nodesInOrder(int ownNode) {
+    return Stream.of(0, -1, 1)
+        .map(node -> new Device(directory, Medium.DEVDAX, node))
+        .sorted(Comparator.comparingInt(device -> Placement.distance(device, ownNode)))
+        .map(Device::numaNode)
+        .toList();
+  }
+
+  private byte[] headOf(String layout) throws IOException {
+    Path path = directory.resolve(layout);
+    ObjectPool.create(path, layout, Pool.MIN_BYTES).close();
+    return Files.readAllBytes(path);
+  }
+}
