@@ -1,0 +1,270 @@
+package org.apache.spark.shuffle.rpmem.record;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.rpmem.store.client.Fetch;
+import io.rpmem.store.client.MapWriter;
+import io.rpmem.store.client.Source;
+import io.rpmem.store.client.StoreClient;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.Random;
+import net.jqwik.api.Arbitraries;
+import net.jqwik.api.Arbitrary;
+import net.jqwik.api.Example;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.Provide;
+import net.jqwik.api.constraints.IntRange;
+import net.jqwik.api.lifecycle.AfterContainer;
+import net.jqwik.api.lifecycle.BeforeContainer;
+import org.apache.spark.SparkConf;
+import org.apache.spark.serializer.JavaSerializer;
+import org.apache.spark.serializer.KryoSerializer;
+import org.apache.spark.serializer.SerializerManager;
+import org.apache.spark.shuffle.rpmem.frame.FrameCoding;
+import org.apache.spark.shuffle.rpmem.frame.FrameReader;
+import org.apache.spark.shuffle.rpmem.frame.FrameWriter;
+import org.apache.spark.shuffle.rpmem.settings.Settings;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.sql.execution.UnsafeRowSerializer;
+import scala.Option;
+
+/** Records go through the buffer, the frames and a real store, and back. */
+class RecordFormatTest {
+  private static final SparkConf CONF = new SparkConf(false);
+  private static final KryoSerializer KRYO = new KryoSerializer(CONF);
+  private static final int SHUFFLE = 3;
+  private static final int PARTITIONS = 5;
+
+  private static StoreClient store;
+  private static long nextMapId;
+
+  @BeforeContainer
+  static void openStore() throws IOException {
+    List<Path> dirs = List.of(Path.of(System.getProperty("java.io.tmpdir")));
+    store =
+        StoreClient.embedded(
+            new Settings(CONF).storeConfig("127.0.0.1", dirs, Optional.empty(), "test"), () -> {});
+  }
+
+  @AfterContainer
+  static void closeStore() {
+    store.close();
+  }
+
+  @Property(seed = "2", tries = 150)
+  void eachPartitionReadsBackItsRecordsInOrder(
+      @ForAll("formats") RecordFormat format,
+      @ForAll("codings") FrameCoding coding,
+      @ForAll("items") List<Object> items,
+      @ForAll @IntRange(min = 1, max = 200) int recordsPerRun)
+      throws IOException {
+    long mapId = write(format, coding, items, recordsPerRun);
+    for (int partition = 0; partition < PARTITIONS; partition++) {
+      List<Object> expected = new ArrayList<>();
+      for (int i = partition; i < items.size(); i += PARTITIONS) {
+        expected.add(i);
+        expected.add(items.get(i));
+      }
+      assertThat(Arrays.deepEquals(read(format, coding, mapId, partition), expected.toArray()))
+          .isTrue();
+    }
+    store.freeMap(SHUFFLE, mapId);
+  }
+
+  @Property(seed = "3", tries = 30)
+  void rowsOfAnySizeReadBack(@ForAll("codings") FrameCoding coding, @ForAll Random random)
+      throws IOException {
+    List<Object> rows = new ArrayList<>();
+    for (int i = 0; i < 40; i++) {
+      byte[] bytes = new byte[8 * (2 + random.nextInt(1 << random.nextInt(16)))];
+      random.nextBytes(bytes);
+      var row = new UnsafeRow(1);
+      row.pointTo(bytes, bytes.length);
+      rows.add(row);
+    }
+    RecordFormat format = RecordFormat.of(new UnsafeRowSerializer(1, null), CONF);
+    Object[] read = read(format, coding, write(format, coding, rows, 17), 0);
+
+    assertThat(format).isInstanceOf(RowFormat.class);
+    assertThat(read).hasSize(2 * rows.size() / PARTITIONS);
+    for (int i = 0; i < read.length / 2; i++) {
+      assertThat(read[2 * i + 1]).isEqualTo(rows.get(i * PARTITIONS));
+    }
+  }
+
+  @Property(seed = "4", tries = 200)
+  void anyFlippedBitIsNoticed(@ForAll Random random) throws IOException {
+    RecordFormat format = RecordFormat.of(KRYO, CONF);
+    FrameCoding coding = coding("lz4", random.nextBoolean(), false);
+    long mapId = write(format, coding, List.of("ab".repeat(random.nextInt(400))), 1);
+    byte[] stored = storedBytes(mapId);
+    stored[random.nextInt(stored.length)] ^= (byte) (1 << random.nextInt(8));
+    store.freeMap(SHUFFLE, mapId);
+    storeRaw(mapId, stored);
+
+    assertThatThrownBy(() -> read(format, coding, mapId, 0)).hasMessageContaining("is damaged");
+  }
+
+  @Example
+  void aSoundFrameOfAnotherMapIsRefused() throws IOException {
+    RecordFormat format = RecordFormat.of(KRYO, CONF);
+    FrameCoding coding = coding("lz4", true, false);
+    byte[] stored = storedBytes(write(format, coding, List.of("text"), 1));
+    long other = nextMapId++;
+    storeRaw(other, stored);
+
+    assertThatThrownBy(() -> read(format, coding, other, 0)).hasMessageContaining("CRC32C");
+  }
+
+  @Example
+  void encryptionLeavesNoPlainText() throws IOException {
+    RecordFormat format = RecordFormat.of(KRYO, CONF);
+    List<Object> items = List.of("a secret");
+
+    assertThat(storedBytes(write(format, coding("lz4", false, false), items, 1)))
+        .asString()
+        .contains("a secret");
+    assertThat(storedBytes(write(format, coding("lz4", false, true), items, 1)))
+        .asString()
+        .doesNotContain("a secret");
+  }
+
+  @Provide
+  Arbitrary<RecordFormat> formats() {
+    var java = new JavaSerializer(CONF);
+    return Arbitraries.of(
+        new ItemFormat(KRYO, true),
+        new ItemFormat(KRYO, false),
+        new StreamFormat(KRYO, true, 0),
+        new StreamFormat(java, false, PARTITIONS),
+        new StreamFormat(java, false, PARTITIONS - 1));
+  }
+
+  @Provide
+  Arbitrary<FrameCoding> codings() {
+    List<FrameCoding> codings = new ArrayList<>();
+    for (boolean encrypt : List.of(false, true)) {
+      codings.add(coding("lz4", false, encrypt));
+      for (String codec : List.of("lz4", "lzf", "snappy", "zstd")) {
+        codings.add(coding(codec, true, encrypt));
+      }
+    }
+    return Arbitraries.of(codings);
+  }
+
+  @Provide
+  Arbitrary<List<Object>> items() {
+    Arbitrary<Object> small =
+        Arbitraries.oneOf(
+            List.of(
+                Arbitraries.integers(),
+                Arbitraries.longs(),
+                Arbitraries.longs().map(Double::longBitsToDouble),
+                Arbitraries.strings().withCharRange('\0', 'ÿ').ofMaxLength(200),
+                Arbitraries.strings().withChars('a', '\ud800', '€').ofMaxLength(40),
+                Arbitraries.bytes().array(byte[].class).ofMaxSize(200),
+                Arbitraries.longs().array(long[].class).ofMaxSize(20),
+                Arbitraries.bigIntegers(),
+                Arbitraries.just(null)));
+    // Around one frame and around two, both compressible and not.
+    Arbitrary<Object> large =
+        Arbitraries.randomValue(
+            random -> {
+              byte[] bytes = new byte[((128 << 10) << random.nextInt(2)) - random.nextInt(12)];
+              if (random.nextBoolean()) {
+                random.nextBytes(bytes);
+              }
+              return bytes;
+            });
+    return Arbitraries.integers()
+        .between(0, 40)
+        .flatMap(pick -> pick == 7 ? large : small)
+        .list()
+        .ofMaxSize(400);
+  }
+
+  private static FrameCoding coding(String codec, boolean compress, boolean encrypt) {
+    SparkConf conf = CONF.clone().set("spark.io.compression.codec", codec);
+    Option<byte[]> key = Option.apply(encrypt ? new byte[16] : null);
+    return new FrameCoding(conf, new SerializerManager(KRYO, conf, key), compress);
+  }
+
+  /** Record i has the key i, and goes to the partitions in turn. */
+  private static long write(
+      RecordFormat format, FrameCoding coding, List<Object> values, int recordsPerRun)
+      throws IOException {
+    long mapId = nextMapId++;
+    try (MapWriter map = store.openMap(SHUFFLE, mapId, PARTITIONS);
+        var buffer = new RecordBuffer();
+        RecordEncoder encoder = format.encoder(buffer, PARTITIONS)) {
+      var frames = new FrameWriter(map, coding, SHUFFLE, mapId, format.wholeRecords());
+      for (int i = 0; i < values.size(); i++) {
+        encoder.write(i % PARTITIONS, i, values.get(i));
+        if ((i + 1) % recordsPerRun == 0 || i + 1 == values.size()) {
+          encoder.endRun();
+          buffer.drainTo(frames, new long[PARTITIONS]);
+        }
+      }
+      map.commit();
+    }
+    return mapId;
+  }
+
+  /** Returns keys and values in turn. */
+  private static Object[] read(RecordFormat format, FrameCoding coding, long mapId, int partition)
+      throws IOException {
+    var listener =
+        new FrameReader.Listener() {
+          @Override
+          public void onEnd() {}
+
+          @Override
+          public RuntimeException onFailure(IOException cause) {
+            return new UncheckedIOException(cause);
+          }
+        };
+    List<Object> items = new ArrayList<>();
+    try (Fetch fetch = fetch(mapId, partition)) {
+      format
+          .decoder(new FrameReader(fetch, coding, SHUFFLE, listener))
+          .forEachRemaining(
+              record -> {
+                items.add(record._1());
+                items.add(record._2() instanceof UnsafeRow row ? row.copy() : record._2());
+              });
+    }
+    return items.toArray();
+  }
+
+  private static Fetch fetch(long mapId, int partition) throws IOException {
+    var source = new Source(store.address(), new long[] {mapId});
+    return store.fetch(SHUFFLE, partition, partition + 1, List.of(source));
+  }
+
+  private static byte[] storedBytes(long mapId) throws IOException {
+    try (Fetch fetch = fetch(mapId, 0)) {
+      assertThat(fetch.nextMap()).isTrue();
+      byte[] bytes = new byte[(int) fetch.mapBytes()];
+      fetch.readFully(bytes, 0, bytes.length);
+      return bytes;
+    }
+  }
+
+  private static void storeRaw(long mapId, byte[] bytes) throws IOException {
+    try (MapWriter map = store.openMap(SHUFFLE, mapId, PARTITIONS)) {
+      map.beginRun(bytes.length);
+      map.write(bytes, 0, bytes.length);
+      map.endSegment(0);
+      map.endRun();
+      map.commit();
+    }
+  }
+}

@@ -1,0 +1,103 @@
+package org.apache.spark.shuffle.rpmem.sort;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.IntStream;
+import net.jqwik.api.Arbitraries;
+import net.jqwik.api.Arbitrary;
+import net.jqwik.api.Combinators;
+import net.jqwik.api.Example;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.Provide;
+import org.apache.spark.shuffle.rpmem.KeyPrefix;
+import scala.Tuple2;
+import scala.math.Ordering;
+import scala.math.Ordering$;
+
+class KeySorterTest {
+  private record Case(Comparator<?> ordering, List<?> keys, boolean known) {}
+
+  /** Sorts by absolute value, and gives many keys one prefix. */
+  private static final class Coarse implements Comparator<Integer>, KeyPrefix<Integer> {
+    @Override
+    public int compare(Integer a, Integer b) {
+      return Long.compare(Math.abs((long) a), Math.abs((long) b));
+    }
+
+    @Override
+    public long prefix(Integer key) {
+      return Math.abs((long) key) / 1000;
+    }
+  }
+
+  @Property(seed = "1", tries = 600)
+  void givesTheOrderOfAStableSortByTheComparator(@ForAll("cases") Case given) {
+    Comparator<Object> comparator = Prefix.unwrap(given.ordering);
+    var sorter = new KeySorter(comparator);
+    given.keys.forEach(sorter::add);
+
+    assertThat(sorter.comparesAll()).isEqualTo(!given.known);
+    assertThat(sorter.sort(given.keys::get))
+        .isEqualTo(
+            IntStream.range(0, given.keys.size())
+                .boxed()
+                .sorted(Comparator.comparing(given.keys::get, comparator))
+                .mapToInt(Integer::intValue)
+                .toArray());
+  }
+
+  @Example
+  void sortsNothing() {
+    assertThat(new KeySorter((a, b) -> 0).sort(i -> i)).isEmpty();
+  }
+
+  @Provide
+  Arbitrary<Case> cases() throws ReflectiveOperationException {
+    Arbitrary<Integer> ints = Arbitraries.integers();
+    Arbitrary<Double> doubles =
+        Arbitraries.oneOf(
+            Arbitraries.longs().map(Double::longBitsToDouble),
+            Arbitraries.of(0.0, -0.0, Double.NaN, Double.NEGATIVE_INFINITY));
+    Arbitrary<String> strings =
+        Arbitraries.strings().withChars('\0', 'a', 'þ', 'ÿ', 'Ā', '\uffff').ofMaxLength(10);
+    Arbitrary<Tuple2<Byte, String>> pairs =
+        Combinators.combine(Arbitraries.bytes(), strings).as(Tuple2::new);
+    Ordering$ orderings = Ordering$.MODULE$;
+    return Arbitraries.oneOf(
+        List.of(
+            known(scala("Int"), ints.injectNull(0.05)),
+            known(scala("Int").reverse(), Arbitraries.integers().between(-40, 40)),
+            known(scala("Long"), Arbitraries.longs()),
+            known(scala("Short"), Arbitraries.shorts()),
+            known(scala("Char"), Arbitraries.chars()),
+            known(scala("Boolean"), Arbitraries.of(true, false)),
+            known(scala("DeprecatedDoubleOrdering"), doubles),
+            known(scala("Double$IeeeOrdering").reverse(), doubles),
+            known(scala("Float$TotalOrdering"), ints.map(Float::intBitsToFloat)),
+            known(scala("String"), strings),
+            known(orderings.Tuple2(scala("Byte"), scala("String").reverse()), pairs),
+            known(orderings.comparatorToOrdering(Comparator.<String>naturalOrder()), strings),
+            known(orderings.comparatorToOrdering(Comparator.<Double>reverseOrder()), doubles),
+            known(org.sparkproject.guava.collect.Ordering.natural(), Arbitraries.longs()),
+            known(orderings.comparatorToOrdering(new Coarse()).reverse(), ints),
+            cases(String.CASE_INSENSITIVE_ORDER, strings, false),
+            cases(Comparator.naturalOrder(), Arbitraries.bigIntegers(), false)));
+  }
+
+  private static Arbitrary<Case> known(Comparator<?> ordering, Arbitrary<?> keys) {
+    return cases(ordering, keys, true);
+  }
+
+  private static Arbitrary<Case> cases(Comparator<?> ordering, Arbitrary<?> keys, boolean known) {
+    return keys.list().ofMinSize(1).ofMaxSize(3000).map(list -> new Case(ordering, list, known));
+  }
+
+  @SuppressWarnings("unchecked")
+  private static Ordering<Object> scala(String name) throws ReflectiveOperationException {
+    return (Ordering<Object>)
+        Class.forName("scala.math.Ordering$" + name + "$").getField("MODULE$").get(null);
+  }
+}
