@@ -52,7 +52,8 @@ class PoolFileTest {
           block = file.reserve(size, PoolBlock.Type.RUNS);
         } while (block != null);
       }
-      assertThat(file.spareBytes()).isLessThan(1 << 20);
+      // Cancelled blocks do not merge while their run is in use: up to one run of each class.
+      assertThat(file.spareBytes()).isLessThan((1024 + 256 + 320) << 10);
       assertThat(PoolRoot.matches(file.base() + file.rootOffset(), 1, 0)).isTrue();
     } finally {
       file.close();
