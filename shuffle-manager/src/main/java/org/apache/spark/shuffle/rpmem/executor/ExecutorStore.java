@@ -14,6 +14,7 @@ import org.apache.spark.SparkConf;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.shuffle.rpmem.cleanup.ExecutorCleanup;
 import org.apache.spark.shuffle.rpmem.frame.FrameCoding;
+import org.apache.spark.shuffle.rpmem.memory.SortPages;
 import org.apache.spark.shuffle.rpmem.memory.WriteBuffers;
 import org.apache.spark.shuffle.rpmem.settings.Settings;
 import org.apache.spark.storage.BlockManagerId;
@@ -36,6 +37,7 @@ public final class ExecutorStore implements AutoCloseable {
   private final BlockManagerId location;
   private final WriteBuffers writeBuffers;
   private final StoreMetrics metrics;
+  private final SortPages sortPages = new SortPages();
   private final AtomicLong spillIds = new AtomicLong();
 
   public ExecutorStore(SparkEnv env, Settings settings) throws IOException {
@@ -95,6 +97,10 @@ public final class ExecutorStore implements AutoCloseable {
 
   public WriteBuffers writeBuffers() {
     return writeBuffers;
+  }
+
+  public SortPages sortPages() {
+    return sortPages;
   }
 
   public StoreMetrics metrics() {

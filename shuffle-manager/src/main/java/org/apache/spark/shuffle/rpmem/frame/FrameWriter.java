@@ -8,7 +8,7 @@ import org.apache.spark.unsafe.Platform;
 /** Writes one map's runs to the store as frames. One thread at a time may call it. */
 public final class FrameWriter {
   private static final int MAX_FRAMES_BETWEEN_TRIES = 64;
-  private static final long CONTENT = Platform.BYTE_ARRAY_OFFSET + Frame.PAYLOAD_OFFSET;
+  private static final long CONTENT = (long) Platform.BYTE_ARRAY_OFFSET + Frame.PAYLOAD_OFFSET;
 
   private final MapWriter out;
   private final FrameCoding coding;

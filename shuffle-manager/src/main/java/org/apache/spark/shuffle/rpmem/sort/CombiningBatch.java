@@ -53,7 +53,7 @@ final class CombiningBatch implements Batch<Product2<Object, Object>> {
   /** Mixes well: a reducer's keys all have the same hash code modulo the number of partitions. */
   private int homeSlot(int hash) {
     long mixed = hash * 0x9E3779B97F4A7C15L;
-    return (int) ((mixed ^ mixed >>> Integer.SIZE) * 0xD6E8FEB86659FD93L >>> slotShift);
+    return (int) (((mixed ^ (mixed >>> Integer.SIZE)) * 0xD6E8FEB86659FD93L) >>> slotShift);
   }
 
   private int nextSlot(int slot) {

@@ -8,9 +8,14 @@ import java.util.Comparator;
  */
 final class MergeSort {
   private static final int MAX_INSERTION_RECORDS = 4;
+  private static final int CACHED_RECORDS = 4096;
+  private static final int PREFETCH_RECORDS = 64;
 
   private final Object[] keys;
   private final Comparator<Object> comparator;
+
+  @SuppressWarnings("UnusedVariable") // Keeps the JIT from dropping the loads that prefetch.
+  private int touched;
 
   private MergeSort(Object[] keys, Comparator<Object> comparator) {
     this.keys = keys;
@@ -44,11 +49,39 @@ final class MergeSort {
     int left = from;
     int right = middle;
     int place = from;
+    boolean cached = to - from <= CACHED_RECORDS;
+    int leftEnd = cached ? middle : left;
+    int rightEnd = cached ? to : right;
     while (left < middle && right < to) {
-      target[place++] = inOrder(source[left], source[right]) ? source[left++] : source[right++];
+      if (left == leftEnd) {
+        leftEnd = prefetch(source, left, middle);
+      }
+      if (right == rightEnd) {
+        rightEnd = prefetch(source, right, to);
+      }
+      while (left < leftEnd && right < rightEnd) {
+        // Arithmetic, because a branch on random keys is mispredicted half the time.
+        int first = source[left];
+        int second = source[right];
+        int takeRight = (int) (-(long) comparator.compare(keys[first], keys[second]) >>> 63);
+        target[place++] = first ^ ((first ^ second) & -takeRight);
+        left += 1 - takeRight;
+        right += takeRight;
+      }
     }
     System.arraycopy(source, left, target, place, middle - left);
     System.arraycopy(source, right, target, place + middle - left, to - right);
+  }
+
+  /** Touches the next keys in one loop, so that their cache misses overlap. Returns their end. */
+  private int prefetch(int[] order, int from, int limit) {
+    int to = Math.min(limit, from + PREFETCH_RECORDS);
+    int sum = 0;
+    for (int i = from; i < to; i++) {
+      sum += keys[order[i]] instanceof String ? 1 : 0;
+    }
+    touched += sum;
+    return to;
   }
 
   private void insertionSort(int[] order, int from, int to) {

@@ -94,9 +94,9 @@ record Prefix(KeyPrefix<Object> keys, boolean exact) {
     for (int i = 0; i < Math.min(Long.BYTES, text.length()); i++) {
       char c = text.charAt(i);
       if (c >= 0xFF) {
-        return prefix | -1L >>> i * Byte.SIZE;
+        return prefix | (-1L >>> (i * Byte.SIZE));
       }
-      prefix |= (long) c << (Long.BYTES - 1 - i) * Byte.SIZE;
+      prefix |= (long) c << ((Long.BYTES - 1 - i) * Byte.SIZE);
     }
     return prefix;
   }

@@ -5,22 +5,23 @@ import java.util.Comparator;
 import java.util.Iterator;
 import java.util.function.IntConsumer;
 import org.apache.spark.shuffle.rpmem.frame.FrameReader;
+import org.apache.spark.shuffle.rpmem.memory.SortPages;
 import org.apache.spark.shuffle.rpmem.record.HeldRecords;
 import org.apache.spark.shuffle.rpmem.record.ItemDecoder;
 import scala.Product2;
 import scala.Tuple2;
 
 /**
- * Records to sort that stay serialized, in copies of the frames that they came in. The collector
+ * Records to sort that stay serialized, in pages that their frames are copied to. The collector
  * sees a few large arrays, and a record becomes objects only as it is handed out.
  */
 final class SerializedBatch implements Batch<FrameReader> {
-  private static final int PAGE_OVERHEAD_BYTES = 32;
   private static final int KEY_OVERHEAD_BYTES = 32;
   private static final int PREFETCH_RECORDS = 32;
   private static final int CACHE_LINE_BYTES = 64;
 
   private final ItemDecoder items;
+  private final SortPages sharedPages;
   private final KeySorter sorter;
   private final IntConsumer onRecords;
   // Filled only when the comparator needs every key, to save decoding each twice.
@@ -28,31 +29,34 @@ final class SerializedBatch implements Batch<FrameReader> {
 
   private byte[][] pages = new byte[16][];
   private int pageCount;
+  private int pageUsedBytes;
   private long pageBytes;
   private long keyBytes;
   // Per record: its page in the high half, and its offset in the low half.
   private long[] places = new long[256];
   private int count;
 
-  SerializedBatch(ItemDecoder items, Comparator<Object> comparator, IntConsumer onRecords) {
+  SerializedBatch(ItemDecoder items, SortPages sharedPages, Comparator<Object> comparator, IntConsumer onRecords) {
     this.items = items;
+    this.sharedPages = sharedPages;
     this.onRecords = onRecords;
     this.sorter = new KeySorter(comparator);
   }
 
   @Override
   public void add(FrameReader frame) {
-    byte[] page = Arrays.copyOf(frame.content(), frame.contentBytes());
-    if (pageCount == pages.length) {
-      pages = Arrays.copyOf(pages, 2 * pageCount);
+    int bytes = frame.contentBytes();
+    if (pageCount == 0 || bytes > pages[pageCount - 1].length - pageUsedBytes) {
+      addPage(bytes);
     }
-    long pageBits = (long) pageCount << Integer.SIZE;
-    pages[pageCount++] = page;
-    pageBytes += page.length + PAGE_OVERHEAD_BYTES;
+    byte[] page = pages[pageCount - 1];
+    long pageBits = (long) (pageCount - 1) << Integer.SIZE;
+    System.arraycopy(frame.content(), 0, page, pageUsedBytes, bytes);
+    items.moveTo(page, pageUsedBytes);
+    pageUsedBytes += bytes;
 
     int before = count;
-    items.moveTo(page, 0);
-    for (int start = 0; start < page.length; start = items.offset()) {
+    for (int start = items.offset(); start < pageUsedBytes; start = items.offset()) {
       if (count == places.length) {
         places = Arrays.copyOf(places, 2 * count);
       }
@@ -66,6 +70,18 @@ final class SerializedBatch implements Batch<FrameReader> {
       }
     }
     onRecords.accept(count - before);
+  }
+
+  /** A small sort takes small pages, which double until they are worth sharing. */
+  private void addPage(int neededBytes) {
+    boolean shared = pageBytes >= SortPages.PAGE_BYTES && neededBytes <= SortPages.PAGE_BYTES / 4;
+    int ownBytes = (int) Math.max(neededBytes, Math.min(pageBytes, SortPages.PAGE_BYTES / 4));
+    if (pageCount == pages.length) {
+      pages = Arrays.copyOf(pages, 2 * pageCount);
+    }
+    pages[pageCount] = shared ? sharedPages.take() : new byte[ownBytes];
+    pageBytes += pages[pageCount++].length;
+    pageUsedBytes = 0;
   }
 
   @Override
@@ -111,7 +127,13 @@ final class SerializedBatch implements Batch<FrameReader> {
 
     @Override
     public boolean hasNext() {
-      return position < order.length;
+      if (position < order.length) {
+        return true;
+      }
+      while (pageCount > 0) {
+        sharedPages.giveBack(pages[--pageCount]);
+      }
+      return false;
     }
 
     @Override

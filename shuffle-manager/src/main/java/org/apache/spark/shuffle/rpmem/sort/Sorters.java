@@ -78,7 +78,7 @@ public record Sorters(
         };
     return start(
         input,
-        () -> new SerializedBatch(items, comparator, onRecords),
+        () -> new SerializedBatch(items, executor.sortPages(), comparator, onRecords),
         sources -> new Merge(sources, comparator));
   }
 

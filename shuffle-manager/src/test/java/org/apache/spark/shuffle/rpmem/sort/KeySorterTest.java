@@ -51,7 +51,7 @@ class KeySorterTest {
 
   @Example
   void sortsNothing() {
-    assertThat(new KeySorter((a, b) -> 0).sort(i -> i)).isEmpty();
+    assertThat(new KeySorter(CombiningBatch.MERGE_ORDER).sort(i -> i)).isEmpty();
   }
 
   @Provide
@@ -92,7 +92,7 @@ class KeySorterTest {
   }
 
   private static Arbitrary<Case> cases(Comparator<?> ordering, Arbitrary<?> keys, boolean known) {
-    return keys.list().ofMinSize(1).ofMaxSize(3000).map(list -> new Case(ordering, list, known));
+    return keys.list().ofMinSize(1).ofMaxSize(9000).map(list -> new Case(ordering, list, known));
   }
 
   @SuppressWarnings("unchecked")
