@@ -27,7 +27,8 @@ RPMEM_JNI(jlong, ObjectPool, nativeRoot)(JNIEnv* env, jclass, jlong pool, jlong 
 RPMEM_JNI(jint, ObjectPool, nativeDefineClass)
 (JNIEnv* env, jclass, jlong pool, jlong unit_bytes, jint units_per_run) {
   return guarded(env, [&] {
-    return static_cast<jint>(from_handle<ObjectPool>(pool)->define_class(unit_bytes, units_per_run));
+    return static_cast<jint>(
+        from_handle<ObjectPool>(pool)->define_class(unit_bytes, units_per_run));
   });
 }
 

@@ -76,8 +76,9 @@ RPMEM_JNI(void, PosixFile, nativeReadArray)
 
 RPMEM_JNI(void, PosixFile, nativeWrite)
 (JNIEnv* env, jclass, jlong file, jlong position, jlong address, jlong bytes) {
-  guarded(env,
-          [&] { from_handle<PosixFile>(file)->write(from_handle<void>(address), bytes, position); });
+  guarded(env, [&] {
+    from_handle<PosixFile>(file)->write(from_handle<void>(address), bytes, position);
+  });
 }
 
 RPMEM_JNI(jboolean, PosixFile, nativePunchHole)

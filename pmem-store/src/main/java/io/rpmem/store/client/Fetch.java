@@ -81,7 +81,8 @@ public final class Fetch implements AutoCloseable {
   public synchronized void readFully(byte[] target, int offset, int length) throws IOException {
     Objects.checkFromIndexSize(offset, length, target.length);
     if (length > leftBytes) {
-      throw new EOFException("Asked for %d bytes of a map with %d left".formatted(length, leftBytes));
+      throw new EOFException(
+          "Asked for %d bytes of a map with %d left".formatted(length, leftBytes));
     }
     try {
       checkOpen();

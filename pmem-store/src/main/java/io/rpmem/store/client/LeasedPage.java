@@ -23,7 +23,8 @@ final class LeasedPage {
   private long extentOffset;
 
   /**
-   * @param askedAtNanos the lease began later than this, so counting from here errs on the safe side
+   * @param askedAtNanos the lease began later than this, so counting from here errs on the safe
+   *     side
    * @param stream yields the page's bytes next, or is null if the page is mapped
    */
   LeasedPage(Peers.Link link, Page page, boolean urgent, long askedAtNanos, ReadStream stream) {

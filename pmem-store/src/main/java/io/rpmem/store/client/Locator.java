@@ -214,7 +214,8 @@ final class Locator {
       }
       stream.flush();
     }
-    pages.addLast(new LeasedPage(link, page, urgent, askedAtNanos, page.isMapped() ? null : stream));
+    pages.addLast(
+        new LeasedPage(link, page, urgent, askedAtNanos, page.isMapped() ? null : stream));
   }
 
   /** Notes the page's sizes and moves past its bytes. False if it holds nothing. */

@@ -1,6 +1,6 @@
 package io.rpmem.store.client;
 
-import io.rpmem.store.maps.MapBuilder;
+import io.rpmem.store.maps.PendingMap;
 import java.io.IOException;
 import java.util.Objects;
 
@@ -17,13 +17,13 @@ public final class MapWriter implements AutoCloseable {
     CLOSED
   }
 
-  private final MapBuilder map;
+  private final PendingMap map;
   private final int partitions;
   private final Runnable onRun;
   private State state = State.BETWEEN_RUNS;
   private int nextPartition;
 
-  MapWriter(MapBuilder map, int partitions, Runnable onRun) {
+  MapWriter(PendingMap map, int partitions, Runnable onRun) {
     this.map = map;
     this.partitions = partitions;
     this.onRun = onRun;
@@ -32,7 +32,7 @@ public final class MapWriter implements AutoCloseable {
   /** Starts a run of at most {@code maxBytes}, up to 2 GiB. What it does not use costs nothing. */
   public void beginRun(long maxBytes) throws IOException {
     require(State.BETWEEN_RUNS);
-    if (maxBytes < 0 || maxBytes > MapBuilder.MAX_RUN_BYTES) {
+    if (maxBytes < 0 || maxBytes > PendingMap.MAX_RUN_BYTES) {
       throw new IOException("A run holds from 0 bytes to 2 GiB, not " + maxBytes);
     }
     onRun.run();

@@ -35,8 +35,7 @@ final class Peers {
     }
     StoreAddress store = StoreAddress.parse(address);
     Link link = new Link(store, rpc.connection(store.host(), store.port()), bootId);
-    Link chosen =
-        links.merge(address, link, (old, fresh) -> old.connection.isOpen() ? old : fresh);
+    Link chosen = links.merge(address, link, (old, fresh) -> old.connection.isOpen() ? old : fresh);
     if (chosen == link) {
       link.connection.onClose(
           () -> {

@@ -201,7 +201,11 @@ public final class StoreClient implements AutoCloseable {
     NativeLibrary.load();
     return Fabric.select(
         new TransportConfig(
-            config.provider(), config.host(), config.interfaces(), ports(config), config.timeout()));
+            config.provider(),
+            config.host(),
+            config.interfaces(),
+            ports(config),
+            config.timeout()));
   }
 
   private static PortRange ports(StoreConfig config) {

@@ -11,18 +11,18 @@ final class Catalog {
   private final Map<Integer, Map<Long, StoredMap>> shuffles = new ConcurrentHashMap<>();
 
   /** The writers whose commits are still wanted: a killed task may outlive its shuffle. */
-  private final Set<MapBuilder> wanted = new HashSet<>();
+  private final Set<PendingMap> wanted = new HashSet<>();
 
-  synchronized void expect(MapBuilder writer) {
+  synchronized void expect(PendingMap writer) {
     wanted.add(writer);
   }
 
-  synchronized void forget(MapBuilder writer) {
+  synchronized void forget(PendingMap writer) {
     wanted.remove(writer);
   }
 
   /** False if the shuffle has been freed meanwhile, or another writer of this map came first. */
-  synchronized boolean commit(MapBuilder writer, StoredMap map) {
+  synchronized boolean commit(PendingMap writer, StoredMap map) {
     return wanted.remove(writer)
         && shuffles
                 .computeIfAbsent(writer.shuffleId, id -> new ConcurrentHashMap<>())

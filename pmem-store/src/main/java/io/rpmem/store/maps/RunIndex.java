@@ -164,7 +164,7 @@ final class RunIndex {
       int lowPartition = run.firstPartition();
       int highPartition = run.endPartition();
       for (int probes = 0; low < high; probes++) {
-        long span = high - low;
+        long span = (long) high - low;
         long step =
             probes < GUESSES
                 ? span * (partition - lowPartition) / (highPartition - lowPartition)

@@ -57,9 +57,9 @@ public final class Store {
     return overflow.usedBytes() > 0 || pool.usedBytes() > PRESSURE_FRACTION * pool.limitBytes();
   }
 
-  public MapBuilder openMap(int shuffleId, long mapId, int partitions) throws IOException {
+  public PendingMap openMap(int shuffleId, long mapId, int partitions) throws IOException {
     retain();
-    MapBuilder writer = new MapBuilder(this, shuffleId, mapId, partitions);
+    PendingMap writer = new PendingMap(this, shuffleId, mapId, partitions);
     catalog.expect(writer);
     return writer;
   }

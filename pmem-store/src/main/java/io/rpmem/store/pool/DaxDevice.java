@@ -71,7 +71,8 @@ public final class DaxDevice implements Volume {
       State state = claim.tryClaim() ? contents(path, bytes) : State.IN_USE;
       if (state == State.IN_USE) {
         throw new IOException(
-            path + " is locked by another process. List one DAX device for each executor of a host.");
+            path
+                + " is locked by another process. List one DAX device for each executor of a host.");
       }
       if (state == State.FOREIGN) {
         throw new IOException(

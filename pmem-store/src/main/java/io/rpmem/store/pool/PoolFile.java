@@ -139,7 +139,8 @@ public final class PoolFile {
     }
     int classId = size < MAX_UNITS * SMALL_UNIT ? smallClass : mediumClass;
     long offset =
-        objects.reserve(size, size > MEDIUM_BYTES ? ObjectPool.DEFAULT_CLASS : classId, type.number);
+        objects.reserve(
+            size, size > MEDIUM_BYTES ? ObjectPool.DEFAULT_CLASS : classId, type.number);
     if (offset == 0) {
       leastRefusedBytes = size;
       return null;

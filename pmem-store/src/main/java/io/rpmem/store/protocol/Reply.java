@@ -85,7 +85,7 @@ public sealed interface Reply {
         out.putInt(file.number()).putLong(file.bytes()).putLong(file.rootOffset());
         Wire.put(out, file.path().getBytes(UTF_8));
       }
-      return out.array();
+      return Wire.finish(out);
     }
 
     private static Page decode(ByteBuffer in) throws IOException {
@@ -142,7 +142,7 @@ public sealed interface Reply {
       byte[] text = reason.getBytes(UTF_8);
       ByteBuffer out = Wire.start(Wire.UNAVAILABLE, Long.BYTES + Wire.sizeOf(text)).putLong(mapId);
       Wire.put(out, text);
-      return out.array();
+      return Wire.finish(out);
     }
   }
 }

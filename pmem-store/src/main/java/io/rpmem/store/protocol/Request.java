@@ -53,7 +53,7 @@ public sealed interface Request {
       out.putInt(shuffleId).putInt(startPartition).putInt(endPartition);
       out.putLong(skipBytes).put((byte) (urgent ? 1 : 0));
       Wire.put(out, mapIds);
-      return out.array();
+      return Wire.finish(out);
     }
 
     private static Locate decode(ByteBuffer in) throws IOException {
@@ -80,7 +80,7 @@ public sealed interface Request {
   record Release(long leaseId) implements Request {
     @Override
     public byte[] encode() {
-      return Wire.start(Wire.RELEASE, Long.BYTES).putLong(leaseId).array();
+      return Wire.finish(Wire.start(Wire.RELEASE, Long.BYTES).putLong(leaseId));
     }
   }
 }

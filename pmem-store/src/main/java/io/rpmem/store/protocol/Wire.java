@@ -35,6 +35,11 @@ final class Wire {
         .put(type);
   }
 
+  @SuppressWarnings("ByteBufferBackingArray") // The buffer came from start, and is exactly full.
+  static byte[] finish(ByteBuffer out) {
+    return out.array();
+  }
+
   static <T> T decode(byte[] message, Body<T> body) throws IOException {
     ByteBuffer in = ByteBuffer.wrap(message).order(ByteOrder.LITTLE_ENDIAN);
     try {

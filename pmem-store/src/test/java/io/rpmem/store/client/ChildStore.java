@@ -13,7 +13,8 @@ import java.util.concurrent.TimeUnit;
 
 /**
  * A store in a JVM of its own, to be killed or frozen. It commits {@link #SHAPE}, leaves one more
- * map uncommitted, prints its address or its failure, and exits without closing when its input ends.
+ * map uncommitted, prints its address or its failure, and exits without closing when its input
+ * ends.
  */
 final class ChildStore implements AutoCloseable {
   static final Shape SHAPE = new Shape(0, 3, 1, 4, 1_000_000, 0);

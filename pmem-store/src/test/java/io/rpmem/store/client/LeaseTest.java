@@ -93,8 +93,7 @@ class LeaseTest {
   @Tag("heavy")
   @Test
   void idleFetchesStarveNobodyOfRingOrStaging() throws IOException {
-    StoreClient writer =
-        stores.inMemory().poolBytes(8 * MIB).timeout(Duration.ofHours(1)).start();
+    StoreClient writer = stores.inMemory().poolBytes(8 * MIB).timeout(Duration.ofHours(1)).start();
     StoreClient reader = stores.reader(writer, ReadPath.FABRIC);
     Shape mostlyOverflow = new Shape(0, 4, 1, 2, 2 * MIB, 0);
     Shape tiny = new Shape(1, 50, 1, 2, 50, 0);

@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
@@ -102,6 +103,19 @@ class LifetimeTest {
     }
     for (Future<Long> read : threads.invokeAll(reads)) {
       assertThat(read.get()).isPositive();
+    }
+  }
+
+  @Test
+  void moreReadersThanTheStagingBufferHoldsTakeTurns() throws Exception {
+    StoreClient writer = stores.inMemory().poolBytes(8 * MIB).start();
+    StoreClient reader = stores.reader(writer, ReadPath.FABRIC);
+    Shape mostlyOverflow = new Shape(0, 4, 1, 2, 2 * MIB, 0);
+    mostlyOverflow.write(writer);
+    Callable<Long> read = () -> mostlyOverflow.check(reader, writer.address(), 0, 2);
+
+    for (Future<Long> done : threads.invokeAll(Collections.nCopies(12, read))) {
+      assertThat(done.get()).isGreaterThan(8 * MIB);
     }
   }
 

@@ -36,7 +36,8 @@ class PoolFilesTest {
     String info = run("pmempool", "info", "--stats", pool.toString());
     assertThat(info).containsPattern("Layout +: rpmem-embedded-v1");
     assertThat(info).containsPattern("Type number +: 2\\s+Number of objects +: 3 ");
-    long runBytes = Long.parseLong(info.replaceAll("(?s).*Type number +: 1\\s.*?bytes +: (\\d+).*", "$1"));
+    long runBytes =
+        Long.parseLong(info.replaceAll("(?s).*Type number +: 1\\s.*?bytes +: (\\d+).*", "$1"));
     assertThat(runBytes).isBetween(10L * MIB, 14L * MIB);
     settings.start().close();
   }
@@ -66,7 +67,11 @@ class PoolFilesTest {
     Path first = stores.directoryIn(Stores.SHARED_MEMORY);
     Path second = stores.directoryIn(Stores.SHARED_MEMORY);
     StoreClient store =
-        stores.inMemory().poolDirs(first.resolve("dax9.9"), first, second).poolBytes(1 << 30).start();
+        stores
+            .inMemory()
+            .poolDirs(first.resolve("dax9.9"), first, second)
+            .poolBytes(1 << 30)
+            .start();
     assertThat(filesIn(first, ".pool")).hasSize(1);
     assertThat(filesIn(second, ".pool")).isEmpty();
     Shape shape = new Shape(0, 3, 2, 16, 2 * MIB, 0);

@@ -34,7 +34,8 @@ class RunIndexTest {
     @Override
     public void read(long position, byte[] target, int offset, int length) {
       reads++;
-      System.arraycopy(index, (int) (position - START - run.segmentBytes()), target, offset, length);
+      System.arraycopy(
+          index, (int) (position - START - run.segmentBytes()), target, offset, length);
     }
 
     long bytesBefore(int partition) throws IOException {

@@ -30,7 +30,8 @@ class PoolFileTest {
   @Property(seed = "3", tries = 20)
   void blocksNeverOverlapAndFreedSpaceComesBack(@ForAll long seed) throws IOException {
     Path path = Path.of("/dev/shm", "rpmem-test-" + UUID.randomUUID());
-    PoolFile file = new PoolFile(ObjectPool.create(path, PoolRoot.LAYOUT, BYTES), path, BYTES, 1, 0);
+    PoolFile file =
+        new PoolFile(ObjectPool.create(path, PoolRoot.LAYOUT, BYTES), path, BYTES, 1, 0);
     Files.delete(path);
     try {
       Random random = new Random(seed);
@@ -62,7 +63,8 @@ class PoolFileTest {
 
   private static void reserve(PoolFile file, Random random, List<PoolBlock> live)
       throws IOException {
-    PoolBlock block = file.reserve(1 + random.nextInt(2 << random.nextInt(21)), PoolBlock.Type.RUNS);
+    PoolBlock block =
+        file.reserve(1 + random.nextInt(2 << random.nextInt(21)), PoolBlock.Type.RUNS);
     if (block == null) {
       return;
     }

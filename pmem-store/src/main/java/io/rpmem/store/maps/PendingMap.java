@@ -10,7 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** A map that is being written. The caller keeps its calls in order. One thread. */
-public final class MapBuilder {
+public final class PendingMap {
   public static final long MAX_RUN_BYTES = RunIndex.MAX_RUN_BYTES;
 
   final int shuffleId;
@@ -24,7 +24,7 @@ public final class MapBuilder {
   private long segmentStart;
 
   /** Takes over one hold on the store. */
-  MapBuilder(Store store, int shuffleId, long mapId, int partitions) {
+  PendingMap(Store store, int shuffleId, long mapId, int partitions) {
     this.store = store;
     this.shuffleId = shuffleId;
     this.mapId = mapId;
