@@ -80,7 +80,7 @@ class WireTest {
     long[] extents = new long[Page.EXTENT_LONGS * random.nextInt(5)];
     for (int at = 0; at < extents.length; at += Page.EXTENT_LONGS) {
       extents[at + 1] = random.nextLong(1L << 35);
-      extents[at + 2] = 1 + random.nextInt(1 << 20);
+      extents[at + 2] = 1L + random.nextInt(1 << 20);
     }
     SharedFile file = new SharedFile(random.nextInt(), 1L << 36, 4096, "/mnt/pmém 0/a.pool");
     return new Page(
