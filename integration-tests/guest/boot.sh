@@ -7,7 +7,7 @@ GUEST=$ROOT/integration-tests/guest
 need_guest_tools() {
   [[ $(uname -m) == x86_64 ]] || die "the guest runs the host's programs, so it needs an x86-64 host."
   need_packages qemu-system-x86 busybox-static kmod cpio ndctl iproute2 ibverbs-providers \
-    numactl e2fsprogs util-linux
+    e2fsprogs util-linux pmdk-tools
   PATH=$PATH:/usr/sbin:/sbin
 }
 

@@ -51,13 +51,15 @@ record LoopbackCheck(Report report, FabricOptions options, String host, Path loc
     }
     byte[] read = new byte[BYTES];
     long before = reader.stats().fabricBytes();
-    try (Fetch fetch = reader.fetch(0, 0, 1, List.of(new Source(store.address(), new long[] {0})))) {
+    try (Fetch fetch =
+        reader.fetch(0, 0, 1, List.of(new Source(store.address(), new long[] {0})))) {
       fetch.nextMap();
       fetch.readFully(read, 0, BYTES);
     }
     long fabricBytes = reader.stats().fabricBytes() - before;
     if (Arrays.equals(read, written) && fabricBytes >= BYTES) {
-      report.ok("%s read one-sided and verified: %s".formatted(ByteSize.format(BYTES), store.describe()));
+      report.ok(
+          "%s read one-sided and verified: %s".formatted(ByteSize.format(BYTES), store.describe()));
     } else {
       report.fail(
           "the bytes read through the card are not those written: " + store.describe(),

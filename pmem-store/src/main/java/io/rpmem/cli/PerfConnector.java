@@ -63,7 +63,9 @@ final class PerfConnector {
       // The first transfer connects, which no row should pay for.
       connector.start(Operation.GET, 0, 1).await();
       out.printf("%nLatency is with one transfer in flight, bandwidth with up to %d.%n", IN_FLIGHT);
-      out.printf("%-3s %9s %11s %11s %10s %12s%n", "", "size", "median us", "99% us", "MB/s", "transfers/s");
+      out.printf(
+          "%-3s %9s %11s %11s %10s %12s%n",
+          "", "size", "median us", "99% us", "MB/s", "transfers/s");
       for (Operation operation : Operation.values()) {
         for (long size : sizes) {
           out.println(connector.row(operation, size));

@@ -68,7 +68,8 @@ final class PerfListener implements RpcHandler {
       }
       Region region = regions.registerWritable(address, PerfProtocol.WINDOW_BYTES);
       String description =
-          "medium=%s, %s".formatted(pool == null ? "dram" : pool.medium().label(), fabric.describe());
+          "medium=%s, %s"
+              .formatted(pool == null ? "dram" : pool.medium().label(), fabric.describe());
       PerfListener listener =
           new PerfListener(
               address,
@@ -77,7 +78,9 @@ final class PerfListener implements RpcHandler {
       try (RpcServer server =
           RpcServer.start(config, at.host(), new PortRange(at.port(), at.port()), listener)) {
         out.println("Listening with " + description);
-        out.println("On the other host, run: rpmem perf --connect " + new HostPort(at.host(), server.port()));
+        out.println(
+            "On the other host, run: rpmem perf --connect "
+                + new HostPort(at.host(), server.port()));
         listener.awaitEnd(patience);
         out.println("The run is complete.");
       }

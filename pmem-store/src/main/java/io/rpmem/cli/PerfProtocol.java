@@ -8,6 +8,7 @@ import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.List;
 
 /**
  * What the two sides of {@code rpmem perf} say to each other, and the bytes that they move. A
@@ -25,9 +26,11 @@ final class PerfProtocol {
   private static final byte VERSION = 1;
   private static final int REQUEST_BYTES = 22;
 
+  /** A step goes on the wire as its position here. */
+  private static final List<Step> STEPS = List.of(Step.OPEN, Step.FILL, Step.VERIFY, Step.DONE);
+
   private PerfProtocol() {}
 
-  /** On the wire by position. */
   enum Step {
     /** Answered with a {@link Window}. */
     OPEN,
@@ -40,10 +43,9 @@ final class PerfProtocol {
   }
 
   record Request(Step step, long seed, long bytes) {
-    @SuppressWarnings("EnumOrdinal")
     byte[] encode() {
       ByteBuffer request = ByteBuffer.allocate(REQUEST_BYTES).putInt(MAGIC).put(VERSION);
-      return request.put((byte) step.ordinal()).putLong(seed).putLong(bytes).array();
+      return request.put((byte) STEPS.indexOf(step)).putLong(seed).putLong(bytes).array();
     }
 
     static Request decode(byte[] message) throws IOException {
@@ -52,8 +54,8 @@ final class PerfProtocol {
         int step = in.get() & 0xff;
         long seed = in.getLong();
         long bytes = in.getLong();
-        if (step < Step.values().length && bytes >= 0 && bytes <= WINDOW_BYTES) {
-          return new Request(Step.values()[step], seed, bytes);
+        if (step < STEPS.size() && bytes >= 0 && bytes <= WINDOW_BYTES) {
+          return new Request(STEPS.get(step), seed, bytes);
         }
       }
       throw new IOException("This port serves `rpmem perf`. Run the same version on both hosts.");

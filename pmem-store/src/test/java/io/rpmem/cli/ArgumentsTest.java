@@ -36,7 +36,13 @@ class ArgumentsTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"a, a, 41000", "a:7, a, 7", "[::1]:7, ::1, 7", "[::1], ::1, 41000", "::1, ::1, 41000"})
+  @CsvSource({
+    "a, a, 41000",
+    "a:7, a, 7",
+    "[::1]:7, ::1, 7",
+    "[::1], ::1, 41000",
+    "::1, ::1, 41000"
+  })
   void readsAddresses(String text, String host, int port) {
     assertThat(new HostPort.Converter().convert(text)).isEqualTo(new HostPort(host, port));
   }

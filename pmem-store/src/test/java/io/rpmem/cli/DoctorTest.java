@@ -32,11 +32,13 @@ class DoctorTest {
   @Test
   void aSoundHostPassesAndEndsWithSettings() {
     Path absent = folder.resolve("absent");
-    Run run = doctor("--provider", " TCP", "--pool-dir", absent + ", " + folder, "--pool-size", "16M");
+    Run run =
+        doctor("--provider", " TCP", "--pool-dir", absent + ", " + folder, "--pool-size", "16M");
 
     assertThat(run.status()).as(run.out()).isZero();
     assertThat(run.out())
-        .contains("libfabric ", absent + " is not on this host", "1 MiB read one-sided and verified")
+        .contains(
+            "libfabric ", absent + " is not on this host", "1 MiB read one-sided and verified")
         .containsPattern("(?s)Suggested settings.*rpmem.provider +tcp\n.*rpmem.pool.size +16m\n")
         .contains(absent + "," + folder + "\n");
     assertThat(folder).isEmptyDirectory();
@@ -89,14 +91,16 @@ class DoctorTest {
     write("sys/class/infiniband/mlx5_0/ports/1/state", "2: INIT");
     new NetworkChecks(report, new HostLayout(folder)).ports();
 
-    assertThat(printed.toString()).contains("WARN  mlx5_0 port 1: InfiniBand, INIT", "subnet manager");
+    assertThat(printed.toString())
+        .contains("WARN  mlx5_0 port 1: InfiniBand, INIT", "subnet manager");
   }
 
   @Test
   void findsDaxMountsAndDevicesLentOutAsMemory() throws IOException {
     write("sys/bus/dax/devices/dax0.0/size", "1073741824");
     write("sys/bus/dax/devices/dax0.1/size", "0");
-    Files.createSymbolicLink(folder.resolve("sys/bus/dax/devices/dax0.0/driver"), Path.of("../kmem"));
+    Files.createSymbolicLink(
+        folder.resolve("sys/bus/dax/devices/dax0.0/driver"), Path.of("../kmem"));
     Path mount = Files.createDirectory(folder.resolve("p mem"));
     write(
         "proc/mounts",

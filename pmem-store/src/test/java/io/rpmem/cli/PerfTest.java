@@ -23,7 +23,8 @@ class PerfTest {
 
   @Test
   void measuresGetsAndPutsOnAPool(@TempDir Path folder) throws InterruptedException {
-    Run listener = new Run("perf", "--listen=127.0.0.1:0", "--provider=tcp", "--pool-dir=" + folder);
+    Run listener =
+        new Run("perf", "--listen=127.0.0.1:0", "--provider=tcp", "--pool-dir=" + folder);
     String address = listener.awaitOutput(ADDRESS);
     Run connector =
         new Run("perf", "--connect", address, "--provider=tcp", "--sizes=13,32M", "--time=20ms");
@@ -74,7 +75,9 @@ class PerfTest {
       Run connector = new Run("perf", "--connect", address, "--provider=tcp", "--timeout=200ms");
 
       assertThat(connector.status()).isEqualTo(1);
-      assertThat(connector.err()).contains("rpmem perf --listen " + address).doesNotContain("\tat ");
+      assertThat(connector.err())
+          .contains("rpmem perf --listen " + address)
+          .doesNotContain("\tat ");
     }
   }
 
@@ -86,7 +89,8 @@ class PerfTest {
       RawMemory.putByte(address + 20, (byte) (RawMemory.getByte(address + 20) ^ 0x80));
 
       PerfProtocol.verify(address, 20, 7);
-      assertThatThrownBy(() -> PerfProtocol.verify(address, 21, 7)).hasMessageContaining("Byte 20 ");
+      assertThatThrownBy(() -> PerfProtocol.verify(address, 21, 7))
+          .hasMessageContaining("Byte 20 ");
     } finally {
       RawMemory.free(address, 64);
     }

@@ -16,16 +16,17 @@ final class Run {
   Run(String... arguments) {
     status =
         CompletableFuture.supplyAsync(
-            () ->
-                Main.commandLine()
-                    .setOut(new PrintWriter(out, true))
-                    .setErr(new PrintWriter(err, true))
-                    .execute(arguments),
-            work -> new Thread(work).start());
+                () ->
+                    Main.commandLine()
+                        .setOut(new PrintWriter(out, true))
+                        .setErr(new PrintWriter(err, true))
+                        .execute(arguments),
+                work -> new Thread(work).start())
+            .orTimeout(2, TimeUnit.MINUTES);
   }
 
   int status() {
-    return status.orTimeout(2, TimeUnit.MINUTES).join();
+    return status.join();
   }
 
   String out() {
@@ -41,7 +42,7 @@ final class Run {
   /** Waits for output that matches, and returns the pattern's first group. */
   String awaitOutput(String regex) throws InterruptedException {
     while (true) {
-      boolean ended = status.orTimeout(2, TimeUnit.MINUTES).isDone();
+      boolean ended = status.isDone();
       Matcher matcher = Pattern.compile(regex).matcher(out.toString());
       if (matcher.find()) {
         return matcher.group(1);
