@@ -49,7 +49,8 @@ public final class VerbsJob {
               .parallelize(maps, MAPS)
               .mapToPair(unused -> new Tuple2<>(SparkEnv.get().executorId(), storeMetrics()))
               .collectAsMap();
-      new TreeMap<>(stores).forEach((id, text) -> System.out.println("executor " + id + " " + text));
+      new TreeMap<>(stores)
+          .forEach((id, text) -> System.out.println("executor " + id + " " + text));
     }
   }
 
@@ -68,6 +69,7 @@ public final class VerbsJob {
     return (long) record._1() * Arrays.hashCode(record._2());
   }
 
+  @SuppressWarnings("deprecation") // Spark offers no other way to the manager.
   private static String storeMetrics() {
     return ((Supplier<?>) SparkEnv.get().shuffleManager()).get().toString();
   }

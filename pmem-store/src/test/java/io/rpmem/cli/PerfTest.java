@@ -70,7 +70,7 @@ class PerfTest {
 
   @Test
   void theConnectorGivesUpOnASilentPeer() throws IOException {
-    try (ServerSocket silent = new ServerSocket(0, 1, InetAddress.getByName("127.0.0.1"))) {
+    try (ServerSocket silent = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
       String address = "127.0.0.1:" + silent.getLocalPort();
       Run connector = new Run("perf", "--connect", address, "--provider=tcp", "--timeout=200ms");
 
