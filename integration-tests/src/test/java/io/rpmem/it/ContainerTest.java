@@ -40,8 +40,9 @@ class ContainerTest {
   void dockersSmallSharedMemoryGivesAWorkingPool() throws Exception {
     try (Application application = withMounts("small-shm", "mount -t tmpfs -o size=64m x /dev/shm")) {
       Settings explicit = Settings.LOCAL.rpmem("pool.dir", "/dev/shm").rpmem("pool.size", "1g");
-      assertThat(StartUpTest.refusal(application.session(explicit)))
-          .contains(Settings.PREFIX + "pool.size", "/dev/shm");
+      application.session(explicit).run(shuffle(100));
+      assertThat(Files.readAllLines(application.folder().resolve("driver.log")))
+          .anyMatch(line -> line.contains("WARN") && line.contains("/dev/shm"));
 
       application.session(Settings.LOCAL).run(shuffle(100));
       application.session(Settings.LOCAL.rpmem("pool.dir", "/dev/shm")).run(shuffle(100));

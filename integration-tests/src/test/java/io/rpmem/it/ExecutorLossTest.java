@@ -13,10 +13,10 @@ import io.rpmem.it.jobs.Shuffles;
 import io.rpmem.it.launch.Drivers;
 import io.rpmem.it.launch.Heavy;
 import io.rpmem.it.launch.OnSpark;
-import java.nio.file.Path;
 import java.util.List;
 import org.apache.spark.api.java.JavaFutureAction;
 import org.apache.spark.scheduler.ExecutorDecommissionInfo;
+import org.apache.spark.scheduler.MapStatus;
 import org.apache.spark.scheduler.cluster.CoarseGrainedSchedulerBackend;
 import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
@@ -56,14 +56,14 @@ class ExecutorLossTest {
         .ours(Settings.SECURED_HOSTS)
         .run(
             driver -> {
-              driver.emptyStores();
-              List<Path> pools = driver.pools();
+              driver.onEachExecutor(Executor::storedBytes);
+              List<String> stores = driver.stores();
 
               loseThePeer(driver, "KILL", true);
 
               // The replacement executor's store sweeps when it starts.
               Shuffles.runMaps(Shuffles.byHash(Shuffles.oneMapPerExecutor(driver, 1), 1));
-              assertThat(driver.pools()).hasSize(2).filteredOn(pools::contains).hasSize(1);
+              assertThat(driver.stores()).hasSize(2).filteredOn(stores::contains).hasSize(1);
             });
   }
 
@@ -101,7 +101,6 @@ class ExecutorLossTest {
               assertThat(driver.events().removedExecutors()).isEmpty();
               var afterThaw = Shuffles.byHash(Shuffles.oneMapPerExecutor(driver, 1), 2);
               assertThat(Answer.of(afterThaw)).isEqualTo(Payload.answer(2, 1));
-              driver.emptyStores();
             });
   }
 
@@ -130,7 +129,7 @@ class ExecutorLossTest {
     driver.allowFailures();
     Flags flags = driver.newFlags();
     var shuffled = Shuffles.byHash(Shuffles.oneMapPerExecutor(driver, MAP_MIB), 1);
-    Shuffles.runMaps(shuffled);
+    MapStatus[] maps = Shuffles.runMaps(shuffled);
     // A task keeps the peer's only core, so that Spark sends no other work to a frozen process.
     JavaFutureAction<Void> occupant =
         Payload.tasks(driver.sc(), 1)
@@ -143,18 +142,20 @@ class ExecutorLossTest {
                   }
                 });
     long peer = Long.parseLong(flags.await("pid"));
+    int peersMap = maps[0].location().executorId().equals(flags.await("id")) ? 0 : 1;
+    long peersFirstKey = Payload.key(peersMap, 0);
     try {
       if (!midRead) {
         Executor.signal(peer, signal);
       }
       var signalling =
-          shuffled.mapPartitionsToPair(
-              records -> {
-                if (midRead && !flags.isRaised("sent") && records.hasNext()) {
+          shuffled.mapToPair(
+              record -> {
+                if (midRead && record._1() == peersFirstKey && !flags.isRaised("sent")) {
                   flags.raise("sent");
                   Executor.signal(peer, signal);
                 }
-                return records;
+                return record;
               });
 
       assertThat(Answer.of(signalling)).isEqualTo(Payload.answer(2, MAP_MIB));

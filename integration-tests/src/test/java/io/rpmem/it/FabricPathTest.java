@@ -14,6 +14,7 @@ import java.lang.ref.Reference;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.HashMap;
 import jdk.jfr.Recording;
 import jdk.jfr.consumer.RecordingFile;
@@ -96,10 +97,15 @@ class FabricPathTest extends ClusterContract {
     String copy = folder.resolve("pool").toString();
     cluster.run(
         driver -> {
-          var shuffled = Shuffles.byHash(Shuffles.oneMapPerExecutor(driver, 4), 2);
+          var shuffled = Shuffles.byHash(Payload.tasks(driver.sc(), 1).flatMapToPair(map -> Payload.records(77, 4)), 2);
           Shuffles.runMaps(shuffled);
-          // A copy, because libpmemobj locks a pool while it is open.
-          Files.copy(driver.pools().get(0), Path.of(copy));
+          byte[] written = Arrays.copyOfRange(Payload.records(77, 1).next()._2(), 100, 132);
+          for (Path pool : driver.pools()) {
+            if (!PoolFiles.find(pool, written).isEmpty()) {
+              // A copy, because libpmemobj locks a pool while it is open.
+              Files.copy(pool, Path.of(copy));
+            }
+          }
           Reference.reachabilityFence(shuffled);
         });
 

@@ -6,6 +6,7 @@ import io.rpmem.it.driver.Await;
 import io.rpmem.it.driver.Driver;
 import io.rpmem.it.driver.Executor;
 import io.rpmem.it.driver.Settings;
+import io.rpmem.it.jobs.Format;
 import io.rpmem.it.jobs.Payload;
 import io.rpmem.it.jobs.Shuffles;
 import io.rpmem.it.launch.Drivers;
@@ -18,6 +19,7 @@ import java.io.Serializable;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import org.apache.spark.HashPartitioner;
 import org.apache.spark.api.java.JavaPairRDD;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.sql.Row;
@@ -130,13 +132,14 @@ class LongLivedTest {
   /** Runs shuffles of 1 MiB, and returns the most bytes that a reducer saw in its store. */
   private static long shuffleRepeatedly(Driver driver, int shuffles) {
     long most = 0;
-    for (int i = 0; i < shuffles; i++) {
-      JavaPairRDD<Long, byte[]> input =
+    JavaPairRDD<Long, byte[]> input =
           Payload.tasks(driver.sc(), 2)
               .flatMapToPair(
                   map -> Payload.generate(2, n -> new Tuple2<>(n, Payload.bytes(n, 256 << 10))));
-      List<Long> stored =
-          Shuffles.byHash(input, 2).map(record -> Executor.storedBytes()).collect();
+      for (int i = 0; i < shuffles; i++) {
+      // Mostly Java serialization, because setting Kryo up takes longer than the rest of a task.
+      Format format = i % 10 == 0 ? Format.KRYO : Format.JAVA;
+      List<Long> stored = format.on(input.partitionBy(new HashPartitioner(1))).map(record -> Executor.storedBytes()).collect();
       assertThat(stored).hasSize(4);
       most = Math.max(most, Collections.max(stored));
     }

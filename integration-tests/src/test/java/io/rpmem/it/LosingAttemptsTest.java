@@ -190,7 +190,7 @@ class LosingAttemptsTest {
   /** The first attempt of map 1 puts wrong records in the pool, raises "stored", then the fate. */
   private static JavaPairRDD<Long, byte[]> mapsWithALoser(
       Driver driver, Flags flags, Function0<?> fate) {
-    long lastKey = LOSER_MAP * 1_000_000L + LOSER_MIB * Payload.MIB / Payload.RECORD_BYTES - 1;
+    long lastKey = Payload.key(LOSER_MAP, LOSER_MIB * Payload.MIB / Payload.RECORD_BYTES - 1);
     return Shuffles.byHash(
         Payload.tasks(driver.sc(), 2)
             .flatMapToPair(

@@ -32,7 +32,8 @@ class MappedPathTest extends ClusterContract {
     cluster.run(
         driver -> {
           driver.allowFailures();
-          driver.emptyStores();
+          // Uses up the task ids that equal map indexes.
+          assertThat(Payload.tasks(driver.sc(), 3).count()).isEqualTo(3);
           // Seeds that no other test uses, so that the bytes occur once in the pools.
           JavaPairRDD<Long, byte[]> input =
               Payload.tasks(driver.sc(), 3).flatMapToPair(map -> Payload.records(770 + map, 1));

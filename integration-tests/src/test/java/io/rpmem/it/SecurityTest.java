@@ -41,7 +41,7 @@ class SecurityTest {
 
           // Compression keeps random bytes as they are, so only encryption can hide these.
           byte[] secret = Arrays.copyOfRange(Payload.records(0, 1).next()._2(), 100, 132);
-          assertThat(driver.pools()).hasSize(2);
+          assertThat(driver.stores()).hasSize(2);
           for (Path pool : driver.pools()) {
             assertThat(PoolFiles.find(pool, secret)).isEmpty();
             assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(pool)))

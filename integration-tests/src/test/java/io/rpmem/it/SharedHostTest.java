@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rpmem.it.driver.Check;
 import io.rpmem.it.driver.Driver;
-import io.rpmem.it.driver.Job;
 import io.rpmem.it.driver.Settings;
 import io.rpmem.it.jobs.Answer;
 import io.rpmem.it.jobs.Payload;
@@ -24,8 +23,7 @@ import org.junit.jupiter.api.Test;
 @OnSpark
 @Order(71)
 class SharedHostTest {
-  private static final Job<List<String>> POOLS =
-      driver -> driver.pools().stream().map(Path::toString).toList();
+  
 
   private final Drivers drivers;
   private final Path pools;
@@ -42,18 +40,18 @@ class SharedHostTest {
   void poolsGoWithTheirApplicationAndAKilledOnesIsReclaimed() throws IOException {
     try (Application victim = drivers.launch("victim", same -> same, command -> {})) {
       victim.session(settings).run(shuffle(1));
-      List<String> victims = victim.session(settings).call(POOLS);
+      List<String> victims = victim.session(settings).call(Driver::stores);
       drivers.ours(settings).run(shuffle(2));
-      assertThat(drivers.ours(settings).call(POOLS)).hasSize(2).containsAll(victims);
+      assertThat(drivers.ours(settings).call(Driver::stores)).hasSize(2).containsAll(victims);
       drivers.ours().stopContext();
       victim.session(settings).run(shuffle(1));
-      assertThat(victim.session(settings).call(POOLS)).isEqualTo(victims);
+      assertThat(victim.session(settings).call(Driver::stores)).isEqualTo(victims);
 
       victim.kill();
-      assertThat(Path.of(victims.get(0))).exists();
+      assertThat(pools).isDirectoryContaining("glob:**/" + victims.get(0) + "*.pool");
       drivers.ours(settings).run(shuffle(2));
 
-      assertThat(drivers.ours(settings).call(POOLS)).hasSize(1).isNotEqualTo(victims);
+      assertThat(drivers.ours(settings).call(Driver::stores)).hasSize(1).isNotEqualTo(victims);
       drivers.ours().stopContext();
       assertThat(Driver.filesUnder(pools)).isEmpty();
     }
@@ -70,7 +68,7 @@ class SharedHostTest {
         drivers.ours(settings).run(shuffle(2));
         other.join();
 
-        assertThat(drivers.ours(settings).call(POOLS)).hasSize(2);
+        assertThat(drivers.ours(settings).call(Driver::stores)).hasSize(2);
         both.forEach(Application::stopContext);
       }
     }

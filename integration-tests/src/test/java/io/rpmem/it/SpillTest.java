@@ -32,7 +32,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 @OnSpark
 @Order(60)
 class SpillTest {
-  private static final int ROWS = 90_000;
+  
 
   private final Drivers drivers;
 
@@ -44,7 +44,7 @@ class SpillTest {
   @ParameterizedTest
   @EnumSource(names = {"SORT_BY_PREFIX", "GROUP", "COMBINE_AND_SORT", "COMBINE_COLLIDING_HASHES"})
   void sortsAndAggregationsSpill(RddJob job) {
-    assertSpillsLikeStock(Settings.SPILLING, job, Format.KRYO);
+    assertSpillsLikeStock(Settings.SPILLING, job, Format.KRYO, 240_000);
   }
 
   @Order(1)
@@ -120,20 +120,20 @@ class SpillTest {
     Query rows = Query.of("SELECT /*+ REPARTITION(3, id) */ * FROM facts WHERE id % 8 = 0");
 
     for (Format format : Format.values()) {
-      assertSpillsLikeStock(settings, RddJob.SORT, format);
+      assertSpillsLikeStock(settings, RddJob.SORT, format, 90_000);
     }
     assertThat(drivers.ours(settings).call(rows).outcome().answer())
         .isEqualTo(drivers.reference(rows, rows).outcome().answer());
   }
 
-  private void assertSpillsLikeStock(Settings settings, RddJob job, Format format) {
-    Job<Outcome> run = driver -> Outcome.of(driver, job.run(driver.sc(), format, ROWS));
+  private void assertSpillsLikeStock(Settings settings, RddJob job, Format format, int rows) {
+    Job<Outcome> run = driver -> Outcome.of(driver, job.run(driver.sc(), format, rows));
 
     Outcome ours = drivers.ours(settings).call(run);
 
     assertThat(ours.answer())
         .as("%s", format)
-        .isEqualTo(drivers.reference(List.of(job, ROWS), run).answer());
+        .isEqualTo(drivers.reference(List.of(job, rows), run).answer());
     assertThat(ours.spilledBytes()).as("bytes spilled with %s", format).isPositive();
   }
 }

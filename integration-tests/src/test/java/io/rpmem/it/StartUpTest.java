@@ -38,8 +38,8 @@ class StartUpTest {
   @CsvSource({
     "store, cloud, embedded",
     "pool.size, lots, lots",
-    "pool.size, 1k, at least",
-    "pool.size, 900t, free",
+    "pool.size, 1k, 8m",
+    
     "pool.dir, no-such-folder, no-such-folder",
     "provider, pigeon, tcp",
     "sameHostMapping, perhaps, true",

@@ -127,9 +127,14 @@ public final class Driver {
     return Path.of(conf.get(Settings.PREFIX + "pool.dir"));
   }
 
-  /** Returns the pool files, without any small files that a store keeps beside them. */
+  /** Returns the pool files. A store adds files to its pool as it fills. */
   public List<Path> pools() throws IOException {
-    return filesUnder(poolDir()).stream().filter(f -> f.toFile().length() >= 1 << 20).toList();
+    return filesUnder(poolDir()).stream().filter(f -> f.toString().endsWith(".pool")).toList();
+  }
+
+  /** Returns the names of the stores that have pool files. */
+  public List<String> stores() throws IOException {
+    return pools().stream().map(f -> f.getFileName().toString().replaceAll("\\..*", "")).distinct().toList();
   }
 
   public static List<Path> filesUnder(Path folder) throws IOException {

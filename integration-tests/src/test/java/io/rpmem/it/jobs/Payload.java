@@ -41,10 +41,14 @@ public final class Payload {
 
   /** Returns one map's records. No two maps share a key. */
   public static Iterator<Tuple2<Long, byte[]>> records(int map, int mib) {
-    long first = map * 1_000_000L;
+    
     return generate(
         (long) mib * (MIB / RECORD_BYTES),
-        i -> new Tuple2<>(first + i, bytes(first + i, RECORD_BYTES)));
+        i -> new Tuple2<>(key(map, i), bytes(key(map, i), RECORD_BYTES)));
+  }
+
+  public static long key(int map, long record) {
+    return map * 1_000_000L + record;
   }
 
   public static <T> Iterator<T> generate(long count, LongFunction<T> record) {

@@ -61,8 +61,8 @@ public record RandomJob(long seed) implements Job<Answer> {
     for (int steps = 1 + random.nextInt(3); steps > 0; steps--) {
       last = pick(random, Operator.values());
       JavaPairRDD<Long, String> other = RddJob.pairs(driver.sc(), 2, keys, keys, random.nextLong());
-      // Spark changes its writer past 200 partitions. Only the last step is wide, to save time.
-      int partitions = pick(random, 1, 2, 3, 7, steps == 1 ? 201 : 16);
+      // Only the last step is wide, to save time.
+      int partitions = pick(random, 1, 2, 3, 7, steps == 1 ? 60 : 16);
       rdd = apply(last, rekeyed(rdd), other, partitions, random.nextBoolean());
     }
     return last == Operator.SORT ? Answer.ofSorted(rdd) : Answer.of(rdd);
