@@ -1,0 +1,121 @@
+package io.rpmem.bench;
+
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
+
+import io.rpmem.bench.harness.BaselineSearch;
+import io.rpmem.bench.harness.Cluster;
+import io.rpmem.bench.harness.Comparison;
+import io.rpmem.bench.harness.RunFailedException;
+import io.rpmem.bench.harness.SideStudies;
+import io.rpmem.bench.harness.Workload;
+import io.rpmem.bench.harness.Workloads;
+import io.rpmem.bench.report.Placement;
+import io.rpmem.bench.report.Report;
+import io.rpmem.bench.report.Results;
+import io.rpmem.bench.report.Tables;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "bench",
+    showDefaultValues = true,
+    description = {
+      "Measures RPMem Shuffle beside the fastest configuration of stock Spark.",
+      "A run adds to the results in its folder, and reuses the configurations found there."
+    })
+final class BenchCommand implements Callable<Integer> {
+  private static final List<String> STUDIES = List.of("scale", "throttled", "transport");
+
+  @Mixin ClusterOptions options;
+
+  @Parameters(
+      paramLabel = "WORK",
+      description = {
+        "Any of terasort, small-rdd, small-df, reduce-by-key, tpcds, scale (with the idle test),",
+        "throttled and transport. The default is all. 'report' only writes the report again."
+      })
+  List<String> names = List.of();
+
+  @Option(names = "--repeats", description = "Timed runs on each side.")
+  int repeats = 3;
+
+  @Option(names = "--placement", split = ",", description = "${COMPLETION-CANDIDATES}")
+  List<Placement> placements = List.of(Placement.values());
+
+  @Option(names = "--search-only", description = "Stop once stock's configurations are found.")
+  boolean searchOnly;
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    List<Workload> all = Workloads.published(ClusterOptions.CACHE);
+    checkArguments(all);
+    List<Workload> chosen = all.stream().filter(workload -> wants(workload.name())).toList();
+    Path folder = options.results("bench");
+    Results results = Results.readOrNew(folder);
+    try (Cluster cluster = options.open("bench", "3g")) {
+      results.describe(cluster.describe());
+      new BaselineSearch(cluster, results).complete(chosen);
+      if (!searchOnly) {
+        measure(cluster, results, chosen);
+      }
+    } finally {
+      System.err.println("Report: " + Report.write(results, folder));
+    }
+    Tables.all(results).forEach(table -> System.out.println(table.toText()));
+    return 0;
+  }
+
+  private void measure(Cluster cluster, Results results, List<Workload> chosen)
+      throws IOException, InterruptedException {
+    var byTuning =
+        chosen.stream()
+            .collect(
+                groupingBy(
+                    workload -> BaselineSearch.best(results, workload),
+                    LinkedHashMap::new,
+                    toList()));
+    for (Placement placement : placements) {
+      for (var group : byTuning.entrySet()) {
+        new Comparison(cluster, results, repeats).run(placement, group.getKey(), group.getValue());
+      }
+    }
+    var studies = new SideStudies(cluster, results, repeats);
+    if (wants("scale")) {
+      studies.scaleAndIdle();
+    }
+    if (wants("throttled")) {
+      studies.throttledDisk();
+    }
+    if (wants("transport")) {
+      studies.transport(ClusterOptions.ROOT.resolve("benchmarks/src/main/c/fi_read_loop.c"));
+    }
+  }
+
+  private boolean wants(String name) {
+    return names.isEmpty() || names.contains(name);
+  }
+
+  private void checkArguments(List<Workload> all) {
+    List<String> known =
+        Stream.of(all.stream().map(Workload::name).toList(), STUDIES, List.of("report"))
+            .flatMap(List::stream)
+            .toList();
+    for (String name : names) {
+      if (!known.contains(name)) {
+        throw new RunFailedException("there is no work '" + name + "'. Choose from " + known);
+      }
+    }
+    if (repeats < 1) {
+      throw new RunFailedException("--repeats must be 1 or more.");
+    }
+  }
+}

@@ -1,0 +1,40 @@
+package io.rpmem.bench;
+
+import io.rpmem.bench.harness.Cluster;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import picocli.CommandLine.Option;
+
+/** The options that every command shares. */
+final class ClusterOptions {
+  static final Path ROOT = Path.of(System.getProperty("rpmem.root"));
+  static final String CACHE = System.getProperty("rpmem.cache");
+
+  @Option(
+      names = "--master",
+      paramLabel = "URL",
+      description = "Your own cluster. The default is two local executor JVMs of one core each.")
+  String master;
+
+  @Option(
+      names = "--conf",
+      paramLabel = "KEY=VALUE",
+      description = "A Spark setting for both sides. It wins over the harness's own.")
+  Map<String, String> conf = new LinkedHashMap<>();
+
+  @Option(
+      names = "--results",
+      paramLabel = "DIR",
+      description = "Where the JSON, the report and the logs go. The default is under results/.")
+  Path results;
+
+  Path results(String command) {
+    return results != null ? results : ROOT.resolve("results").resolve(command).normalize();
+  }
+
+  Cluster open(String command, String executorMemory) throws IOException {
+    return new Cluster(ROOT.resolve("dist"), results(command), master, executorMemory, conf);
+  }
+}

@@ -1,0 +1,40 @@
+package io.rpmem.bench;
+
+import io.rpmem.bench.harness.RunFailedException;
+import java.io.IOException;
+import java.util.Locale;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ScopeType;
+
+/** The entry point behind scripts/terasort, scripts/bench and scripts/tpcds. */
+@Command(
+    name = "scripts",
+    subcommands = {TeraSortCommand.class, BenchCommand.class, TpcdsCommand.class})
+public final class Main {
+  @Option(
+      names = {"-h", "--help"},
+      usageHelp = true,
+      scope = ScopeType.INHERIT,
+      description = "Shows this help.")
+  boolean help;
+
+  private Main() {}
+
+  public static void main(String[] args) {
+    Locale.setDefault(Locale.ROOT);
+    System.exit(
+        new CommandLine(new Main())
+            .setCaseInsensitiveEnumValuesAllowed(true)
+            .setExecutionExceptionHandler(
+                (failure, command, parsed) -> {
+                  if (!(failure instanceof RunFailedException || failure instanceof IOException)) {
+                    throw failure;
+                  }
+                  command.getErr().println("error: " + failure.getMessage());
+                  return 1;
+                })
+            .execute(args));
+  }
+}

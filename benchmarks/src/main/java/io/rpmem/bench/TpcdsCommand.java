@@ -1,0 +1,71 @@
+package io.rpmem.bench;
+
+import io.rpmem.bench.harness.Application;
+import io.rpmem.bench.harness.Cluster;
+import io.rpmem.bench.harness.RunFailedException;
+import io.rpmem.bench.job.TpcdsQuery;
+import io.rpmem.bench.report.Placement;
+import io.rpmem.bench.report.Side;
+import io.rpmem.bench.report.Tuning;
+import io.rpmem.bench.tpcds.Query;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "tpcds",
+    description = {
+      "Checks that TPC-DS queries give stock Spark's answers, with remote reads over the fabric.",
+      "The tables and stock Spark's answers are made once, and kept in the cache."
+    })
+final class TpcdsCommand implements Callable<Integer> {
+  /** Joins, windows, a rollup and a full outer join, over tables that are quick to generate. */
+  private static final List<String> QUICK = List.of("q3", "q42", "q51", "q67", "q97", "q98");
+
+  private static final double QUICK_SCALE = 0.02;
+  private static final Tuning TUNING = new Tuning(false, true, true);
+
+  @Mixin ClusterOptions options;
+
+  @Parameters(paramLabel = "QUERY", description = "Such as q1 or q14a. The default is all 103.")
+  List<String> names = List.of();
+
+  @Option(names = "--quick", description = "Six queries at scale 0.02, not all at scale 1.")
+  boolean quick;
+
+  @Override
+  public Integer call() throws IOException {
+    List<String> queries = !names.isEmpty() ? names : quick ? QUICK : Query.NAMES;
+    List<String> unanswered =
+        queries.stream().filter(name -> !Files.exists(job(name, true).answerFile())).toList();
+    int failed = 0;
+    try (Cluster cluster = options.open("tpcds", "3g")) {
+      if (!unanswered.isEmpty()) {
+        try (Application stock = cluster.start(Side.STOCK, Placement.FABRIC, TUNING)) {
+          unanswered.forEach(name -> stock.run(job(name, true), "reference"));
+        }
+      }
+      try (Application ours = cluster.start(Side.OURS, Placement.FABRIC, TUNING)) {
+        for (String name : queries) {
+          try {
+            ours.run(job(name, false), "check");
+          } catch (RunFailedException e) {
+            failed++;
+            System.out.println(name + ": " + e.getMessage());
+          }
+        }
+      }
+    }
+    System.out.printf("tpcds: %d passed, %d failed%n", queries.size() - failed, failed);
+    return failed == 0 ? 0 : 1;
+  }
+
+  private TpcdsQuery job(String name, boolean reference) {
+    return new TpcdsQuery(name, quick ? QUICK_SCALE : 1, ClusterOptions.CACHE, reference);
+  }
+}

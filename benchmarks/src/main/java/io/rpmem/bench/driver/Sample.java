@@ -1,0 +1,43 @@
+package io.rpmem.bench.driver;
+
+import java.util.Map;
+
+/**
+ * The measurements of one execution of a job.
+ *
+ * @param driverCpuSeconds of the driver's process, which also holds a local cluster's workers
+ */
+public record Sample(double wallSeconds, double driverCpuSeconds, Tasks tasks, Executors executors) {
+  /**
+   * From Spark's own metrics. The two stage times are elapsed, and the others add up over tasks.
+   *
+   * @param peakMemoryBytes the most execution memory that any one task held
+   */
+  public record Tasks(
+      double mapStageSeconds,
+      double reduceStageSeconds,
+      double shuffleWriteSeconds,
+      double fetchWaitSeconds,
+      double gcSeconds,
+      long shuffleRecords,
+      long shuffleBytes,
+      long spilledBytes,
+      long peakMemoryBytes) {}
+
+  /**
+   * From the executors' processes, added up.
+   *
+   * @param peakPrivateBytes peak resident memory without mapped files, so without the pool
+   * @param storeThreads the threads named rpmem-*
+   * @param store "medium, provider" as the manager reports them, or empty on stock Spark
+   * @param storeBytes the growth of each of the manager's byte counters
+   */
+  public record Executors(
+      int count,
+      double cpuSeconds,
+      long peakPrivateBytes,
+      int storeThreads,
+      double storeThreadCpuSeconds,
+      String store,
+      Map<String, Long> storeBytes) {}
+}

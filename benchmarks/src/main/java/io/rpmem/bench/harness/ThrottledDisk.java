@@ -1,0 +1,43 @@
+package io.rpmem.bench.harness;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+
+/** A control group of our own whose processes reach one disk at a limited rate. */
+final class ThrottledDisk implements AutoCloseable {
+  /** About what one hard disk streams. */
+  static final long BYTES_PER_SECOND = 150_000_000;
+
+  private final Path group =
+      Path.of("/sys/fs/cgroup/blkio", "rpmem-bench-" + ProcessHandle.current().pid());
+
+  /** Needs root and cgroup v1. */
+  ThrottledDisk(Path onDisk) throws IOException {
+    long device = (Long) Files.getAttribute(onDisk, "unix:dev");
+    long major = (device >>> 8) & 0xfff;
+    long minor = (device & 0xff) | ((device >>> 12) & 0xfff00);
+    Files.createDirectory(group);
+    try {
+      for (String way : List.of("read", "write")) {
+        Files.writeString(
+            group.resolve("blkio.throttle." + way + "_bps_device"),
+            major + ":" + minor + " " + BYTES_PER_SECOND);
+      }
+    } catch (IOException e) {
+      close();
+      throw e;
+    }
+  }
+
+  /** A command that runs its arguments inside the group. */
+  List<String> launcher() {
+    return List.of("sh", "-c", "echo $$ >\"$0\" && exec \"$@\"", group + "/cgroup.procs");
+  }
+
+  @Override
+  public void close() throws IOException {
+    Files.delete(group);
+  }
+}

@@ -1,0 +1,25 @@
+package io.rpmem.bench.harness;
+
+import io.rpmem.bench.job.Job;
+import java.util.List;
+
+/**
+ * Jobs that share one configuration of stock Spark.
+ *
+ * @param warmUps run untimed on both sides first
+ * @param trial a smaller job by which configurations are compared
+ */
+public record Workload(String name, List<Job> warmUps, Job trial, List<Case> cases) {
+  /**
+   * One row of results.
+   *
+   * @param target the ratio to reach, or 0
+   * @param stock the job for stock Spark. Cases whose jobs are equal share its measurements.
+   * @param floor the job without its shuffle, or null
+   */
+  record Case(String title, double target, Job stock, Job ours, Job floor) {
+    Case(String title, double target, Job both, Job floor) {
+      this(title, target, both, both, floor);
+    }
+  }
+}

@@ -1,0 +1,97 @@
+package io.rpmem.bench.harness;
+
+import io.rpmem.bench.harness.Workload.Case;
+import io.rpmem.bench.job.Job;
+import io.rpmem.bench.job.ReduceByKey;
+import io.rpmem.bench.job.SmallBlocks;
+import io.rpmem.bench.job.TeraSort;
+import io.rpmem.bench.job.TeraSort.Mode;
+import io.rpmem.bench.job.TpcdsQuery;
+import io.rpmem.bench.report.Results;
+import java.util.Collections;
+import java.util.List;
+
+/** What is measured, at what size, and against what target. */
+public final class Workloads {
+  static final long SORT_BYTES = 2_000_000_000L;
+
+  /** By the bytes that stock Spark shuffles at scale 1, most first. */
+  private static final List<String> HEAVIEST_QUERIES =
+      List.of("q72", "q14a", "q23b", "q23a", "q14b", "q51", "q67", "q25", "q29", "q17");
+
+  private Workloads() {}
+
+  public static List<Workload> published(String cache) {
+    return List.of(teraSort(), smallBlocks(false), smallBlocks(true), reduceByKey(), tpcds(cache));
+  }
+
+  /** Each side deletes its output again, but for our last run. */
+  public static Workload usersTeraSort(TeraSort job) {
+    long warmUpBytes = job.input() == null ? job.records() * TeraSort.RECORD_BYTES / 4 : 20_000_000;
+    Job warmUp = sort(Mode.KEY_PREFIX, warmUpBytes);
+    return new Workload("terasort", List.of(warmUp), warmUp, List.of(new Case("TeraSort", 0, job, null)));
+  }
+
+  static Job sort(Mode mode, long bytes) {
+    return TeraSort.generated(mode, bytes, 0);
+  }
+
+  private static Workload teraSort() {
+    // Stock Spark never asks for a prefix, so to it the two comparators are one.
+    Job stock = sort(Mode.OPAQUE, SORT_BYTES);
+    Job floor = sort(Mode.FLOOR, SORT_BYTES);
+    Job small = sort(Mode.OPAQUE, SORT_BYTES / 8);
+    return new Workload(
+        "terasort",
+        List.of(sort(Mode.KEY_PREFIX, SORT_BYTES / 4), small),
+        small,
+        List.of(
+            new Case(Results.TERASORT, 6, stock, sort(Mode.KEY_PREFIX, SORT_BYTES), floor),
+            new Case("TeraSort, opaque comparator", 2, stock, floor)));
+  }
+
+  private static Workload smallBlocks(boolean dataFrame) {
+    // Spark's per-task code is compiled only after thousands of tasks.
+    Job manyTasks = new SmallBlocks(dataFrame, 40, 2000, false);
+    return new Workload(
+        dataFrame ? "small-df" : "small-rdd",
+        Collections.nCopies(3, manyTasks),
+        new SmallBlocks(dataFrame, 250, 500, false),
+        List.of(
+            new Case(
+                "Small blocks, " + (dataFrame ? "DataFrame" : "RDD"),
+                4,
+                new SmallBlocks(dataFrame, 500, 2000, false),
+                new SmallBlocks(dataFrame, 500, 2000, true))));
+  }
+
+  private static Workload reduceByKey() {
+    Job small = new ReduceByKey(2_000_000, 2, false);
+    return new Workload(
+        "reduce-by-key",
+        List.of(small),
+        small,
+        List.of(
+            new Case(
+                "reduceByKey",
+                1.5,
+                new ReduceByKey(8_000_000, 8, false),
+                new ReduceByKey(8_000_000, 8, true))));
+  }
+
+  private static Workload tpcds(String cache) {
+    List<Case> cases =
+        HEAVIEST_QUERIES.stream()
+            .map(
+                name ->
+                    new Case(
+                        Results.QUERY + name,
+                        1,
+                        new TpcdsQuery(name, 1, cache, true),
+                        new TpcdsQuery(name, 1, cache, false),
+                        null))
+            .toList();
+    return new Workload(
+        "tpcds", cases.stream().map(Case::stock).toList(), new TpcdsQuery("q51", 1, cache, true), cases);
+  }
+}

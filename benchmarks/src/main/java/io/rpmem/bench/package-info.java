@@ -1,0 +1,2 @@
+/** The command lines of scripts/terasort, scripts/bench and scripts/tpcds. Internal. */
+package io.rpmem.bench;

@@ -1,0 +1,72 @@
+package io.rpmem.bench.report;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.rpmem.bench.driver.Sample;
+import io.rpmem.bench.transport.TransportResult;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * All that has been measured, as it is kept in {@code results.json}. It is filled in as a run goes.
+ *
+ * @param facts about the machine and the settings
+ * @param series measurements of one side alone
+ */
+public record Results(
+    Map<String, String> facts,
+    List<Trial> trials,
+    List<Measurement> measurements,
+    Map<String, List<Sample>> series,
+    Map<String, TransportResult> transport) {
+  public static final String TERASORT = "TeraSort, 2 GB";
+  public static final String QUERY = "TPC-DS ";
+  public static final String SMALL_SORT = "small sort";
+  public static final String LARGE_SORT = "large sort";
+  public static final String THROTTLED_SORT = "stock Spark's sort on a throttled disk";
+  public static final String IDLE = "idle";
+
+  private static final String FILE = "results.json";
+
+  /** One of stock Spark's configurations, on a workload's smaller job. */
+  public record Trial(String workload, Tuning tuning, double seconds) {}
+
+  public Results() {
+    this(
+        new LinkedHashMap<>(),
+        new ArrayList<>(),
+        new ArrayList<>(),
+        new LinkedHashMap<>(),
+        new LinkedHashMap<>());
+  }
+
+  public static Results readOrNew(Path folder) throws IOException {
+    Path file = folder.resolve(FILE);
+    return Files.exists(file)
+        ? new ObjectMapper().readValue(file.toFile(), Results.class)
+        : new Results();
+  }
+
+  void write(Path folder) throws IOException {
+    new ObjectMapper()
+        .writerWithDefaultPrettyPrinter()
+        .writeValue(folder.resolve(FILE).toFile(), this);
+  }
+
+  public void describe(Map<String, String> more) {
+    facts.putAll(more);
+  }
+
+  /** Replaces an earlier measurement of the same job in the same placement. */
+  public void put(Measurement measurement) {
+    measurements.removeIf(
+        old ->
+            old.title().equals(measurement.title()) && old.placement() == measurement.placement());
+    measurements.add(measurement);
+    facts.put("Our medium and provider", measurement.ours().get(0).executors().store());
+  }
+}

@@ -1,0 +1,2 @@
+/** TPC-DS tables, queries and answers. Internal. */
+package io.rpmem.bench.tpcds;

@@ -1,0 +1,48 @@
+package io.rpmem.bench.report;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rpmem.bench.driver.Sample;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class ReportTest {
+  private static List<Sample> samples(double... seconds) {
+    var tasks = new Sample.Tasks(1, 1, 1, 1, 1, 1, 1, 0, 1);
+    var executors = new Sample.Executors(2, 1, 1, 1, 0, "tmpfs, tcp", Map.of());
+    return Arrays.stream(seconds).mapToObj(s -> new Sample(s, 1, tasks, executors)).toList();
+  }
+
+  private static Results results(String title, double target) {
+    var results = new Results();
+    var tuning = new Tuning(true, false, true);
+    results.put(
+        new Measurement(
+            title, "job", Placement.FABRIC, tuning, target, samples(9, 30, 8), samples(2, 3, 4), 0));
+    return results;
+  }
+
+  @Test
+  void theRatioIsOfMediansAndAMissIsSaid() {
+    assertThat(Tables.all(results("sort", 3)).get(0).toText())
+        .contains("9.00 (8.00-30.00)", "3.00x", "3x: met");
+    assertThat(Tables.all(results("sort", 4)).get(0).toText()).contains("4x: MISSED");
+  }
+
+  @Test
+  void usersTextStaysTextAndResultsReadBack(@TempDir Path folder) throws IOException {
+    Results results = results("<b>%s", 0);
+    results.facts().put("Settings", "<script>alert(1)</script>");
+
+    assertThat(Report.write(results, folder))
+        .content()
+        .contains("&lt;script&gt;", "&lt;b&gt;%s")
+        .doesNotContain("<script>", "<b>");
+    assertThat(Results.readOrNew(folder)).isEqualTo(results);
+  }
+}
