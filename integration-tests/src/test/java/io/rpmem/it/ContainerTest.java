@@ -38,7 +38,8 @@ class ContainerTest {
 
   @Test
   void dockersSmallSharedMemoryGivesAWorkingPool() throws Exception {
-    try (Application application = withMounts("small-shm", "mount -t tmpfs -o size=64m x /dev/shm")) {
+    try (Application application =
+        withMounts("small-shm", "mount -t tmpfs -o size=64m x /dev/shm")) {
       Settings explicit = Settings.LOCAL.rpmem("pool.dir", "/dev/shm").rpmem("pool.size", "1g");
       application.session(explicit).run(shuffle(100));
       assertThat(Files.readAllLines(application.folder().resolve("driver.log")))
@@ -55,7 +56,8 @@ class ContainerTest {
     try (Application application =
         withMounts("full-disk", mounts + "; mount -t tmpfs -o ro x readonly")) {
       Path readOnly = application.folder().resolve("readonly");
-      assertThat(StartUpTest.refusal(application.session(Settings.LOCAL.rpmem("pool.dir", readOnly))))
+      assertThat(
+              StartUpTest.refusal(application.session(Settings.LOCAL.rpmem("pool.dir", readOnly))))
           .contains(Settings.PREFIX + "pool.dir", readOnly.toString());
 
       Path disk = application.folder().resolve("disk");

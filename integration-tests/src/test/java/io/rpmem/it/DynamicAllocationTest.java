@@ -42,8 +42,7 @@ class DynamicAllocationTest {
                           });
               var shuffled =
                   Shuffles.byHash(
-                      Payload.rdd(driver.sc(), 1, 1)
-                          .filter(record -> !flags.await("id").isEmpty()),
+                      Payload.rdd(driver.sc(), 1, 1).filter(record -> !flags.await("id").isEmpty()),
                       1);
               String holder = Shuffles.runMaps(shuffled)[0].location().executorId();
               flags.raise("released");

@@ -83,7 +83,8 @@ class ExecutorLossTest {
                       retiring, new ExecutorDecommissionInfo("test", Option.empty()), true, false);
 
               assertThat(Answer.of(shuffled)).isEqualTo(Payload.answer(2, 2));
-              Await.passing(() -> assertThat(driver.events().removedExecutors()).contains(retiring));
+              Await.passing(
+                  () -> assertThat(driver.events().removedExecutors()).contains(retiring));
               assertThat(Answer.of(shuffled)).isEqualTo(Payload.answer(2, 2));
             });
   }

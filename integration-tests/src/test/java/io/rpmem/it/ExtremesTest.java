@@ -79,7 +79,7 @@ class ExtremesTest {
           // One range read covers the other partitions, at a fraction of the cost of their tasks.
           Answer input =
               Answer.ofSorted(
-                  Payload.generate(2 * reducers, i -> new Tuple2<>((int) i / 2, (int) i % 2)));
+                  Payload.generate(2L * reducers, i -> new Tuple2<>((int) i / 2, (int) i % 2)));
           assertThat(Shuffles.readOnEachExecutor(driver, shuffled)).containsOnly(input.unordered());
         });
   }

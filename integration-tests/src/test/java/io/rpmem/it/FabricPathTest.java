@@ -78,7 +78,8 @@ class FabricPathTest extends ClusterContract {
         driver -> {
           Shuffles.byHash(Payload.rdd(driver.sc(), 4, 1), 2).count();
           var executors = driver.onEachExecutor(() -> new HashMap<>(Executor.gauges()));
-          Path logs = Path.of(System.getenv("SPARK_HOME"), "work", driver.sc().sc().applicationId());
+          Path logs =
+              Path.of(System.getenv("SPARK_HOME"), "work", driver.sc().sc().applicationId());
           for (var executor : executors.entrySet()) {
             assertThat(Files.readAllLines(logs.resolve(executor.getKey()).resolve("stderr")))
                 .filteredOn(line -> line.contains("RPMem Shuffle: medium="))
@@ -97,7 +98,9 @@ class FabricPathTest extends ClusterContract {
     String copy = folder.resolve("pool").toString();
     cluster.run(
         driver -> {
-          var shuffled = Shuffles.byHash(Payload.tasks(driver.sc(), 1).flatMapToPair(map -> Payload.records(77, 4)), 2);
+          var shuffled =
+              Shuffles.byHash(
+                  Payload.tasks(driver.sc(), 1).flatMapToPair(map -> Payload.records(77, 4)), 2);
           Shuffles.runMaps(shuffled);
           byte[] written = Arrays.copyOfRange(Payload.records(77, 1).next()._2(), 100, 132);
           for (Path pool : driver.pools()) {

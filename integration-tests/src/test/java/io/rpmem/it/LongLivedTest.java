@@ -118,7 +118,8 @@ class LongLivedTest {
           JavaRDD<Row> rows =
               driver
                   .sql("adaptive.enabled=false")
-                  .sql("SELECT /*+ REPARTITION(%d, id) */ * FROM range(99999)".formatted(partitions))
+                  .sql(
+                      "SELECT /*+ REPARTITION(%d, id) */ * FROM range(99999)".formatted(partitions))
                   .javaRDD();
           assertThat(rows.collectPartitions(new int[] {0})[0]).isNotEmpty();
           assertThat(driver.storedBytes()).isPositive();
@@ -133,13 +134,17 @@ class LongLivedTest {
   private static long shuffleRepeatedly(Driver driver, int shuffles) {
     long most = 0;
     JavaPairRDD<Long, byte[]> input =
-          Payload.tasks(driver.sc(), 2)
-              .flatMapToPair(
-                  map -> Payload.generate(2, n -> new Tuple2<>(n, Payload.bytes(n, 256 << 10))));
-      for (int i = 0; i < shuffles; i++) {
+        Payload.tasks(driver.sc(), 2)
+            .flatMapToPair(
+                map -> Payload.generate(2, n -> new Tuple2<>(n, Payload.bytes(n, 256 << 10))));
+    for (int i = 0; i < shuffles; i++) {
       // Mostly Java serialization, because setting Kryo up takes longer than the rest of a task.
       Format format = i % 10 == 0 ? Format.KRYO : Format.JAVA;
-      List<Long> stored = format.on(input.partitionBy(new HashPartitioner(1))).map(record -> Executor.storedBytes()).collect();
+      List<Long> stored =
+          format
+              .on(input.partitionBy(new HashPartitioner(1)))
+              .map(record -> Executor.storedBytes())
+              .collect();
       assertThat(stored).hasSize(4);
       most = Math.max(most, Collections.max(stored));
     }

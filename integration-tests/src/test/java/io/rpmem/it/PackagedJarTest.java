@@ -52,7 +52,9 @@ class PackagedJarTest {
     String script = SparkInstall.resource("pyspark_job.py").toString();
 
     List<String> lines =
-        Launch.output(spark.command("spark-submit", cluster, folder, script), folder.resolve("driver.log"))
+        Launch.output(
+                spark.command("spark-submit", cluster, folder, script),
+                folder.resolve("driver.log"))
             .lines()
             .filter(line -> line.matches("(manager|groupByKey|sortBy|join): .*"))
             .toList();
@@ -77,5 +79,4 @@ class PackagedJarTest {
     assertThat(pool.find()).as("the pool's name in %s", log).isTrue();
     assertThat(Path.of(pool.group(1))).doesNotExist();
   }
-
 }

@@ -23,7 +23,6 @@ import org.junit.jupiter.api.Test;
 @OnSpark
 @Order(71)
 class SharedHostTest {
-  
 
   private final Drivers drivers;
   private final Path pools;

@@ -32,7 +32,6 @@ import org.junit.jupiter.params.provider.MethodSource;
 @OnSpark
 @Order(60)
 class SpillTest {
-  
 
   private final Drivers drivers;
 

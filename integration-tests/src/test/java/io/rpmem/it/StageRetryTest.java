@@ -45,7 +45,8 @@ class StageRetryTest {
 
   @Test
   void indeterminateOutputIsReplacedWhole() {
-    local.run(driver -> assertEachRowOnceAfterALoss(driver, permuted(source(driver)).repartition(6)));
+    local.run(
+        driver -> assertEachRowOnceAfterALoss(driver, permuted(source(driver)).repartition(6)));
   }
 
   @Test

@@ -39,7 +39,6 @@ class StartUpTest {
     "store, cloud, embedded",
     "pool.size, lots, lots",
     "pool.size, 1k, 8m",
-    
     "pool.dir, no-such-folder, no-such-folder",
     "provider, pigeon, tcp",
     "sameHostMapping, perhaps, true",

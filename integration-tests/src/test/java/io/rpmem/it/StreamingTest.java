@@ -48,7 +48,8 @@ class StreamingTest {
 
   private static Job<Map<String, Long>> countNewWords(String folder, int newWords) {
     return driver -> {
-      SparkSession session = driver.sql("shuffle.partitions=2", "streaming.checkpointLocation=" + folder);
+      SparkSession session =
+          driver.sql("shuffle.partitions=2", "streaming.checkpointLocation=" + folder);
       StreamingQuery query =
           session
               .readStream()

@@ -115,7 +115,9 @@ public final class Driver {
     return onEachExecutor(Executor::storedBytes).values().stream().mapToLong(b -> b).sum();
   }
 
-  /** Removes every shuffle so far, as Spark's cleaner would, and waits until the stores are empty. */
+  /**
+   * Removes every shuffle so far, as Spark's cleaner would, and waits until the stores are empty.
+   */
   public void emptyStores() throws Exception {
     for (int id = sc().sc().newShuffleId(); id >= 0; id--) {
       sc().sc().cleaner().get().doCleanupShuffle(id, true);
@@ -134,7 +136,10 @@ public final class Driver {
 
   /** Returns the names of the stores that have pool files. */
   public List<String> stores() throws IOException {
-    return pools().stream().map(f -> f.getFileName().toString().replaceAll("\\..*", "")).distinct().toList();
+    return pools().stream()
+        .map(f -> f.getFileName().toString().replaceAll("\\..*", ""))
+        .distinct()
+        .toList();
   }
 
   public static List<Path> filesUnder(Path folder) throws IOException {

@@ -21,7 +21,10 @@ public record Settings(Map<String, String> values) implements Serializable {
 
   /** Leaves tasks about 3 MB between them, so that small jobs spill. */
   public static final Settings SPILLING =
-      LOCAL.with("spark.memory.fraction", 0.004).with("spark.buffer.pageSize", "128k").with("spark.shuffle.spill.initialMemoryThreshold", 512 << 10);
+      LOCAL
+          .with("spark.memory.fraction", 0.004)
+          .with("spark.buffer.pageSize", "128k")
+          .with("spark.shuffle.spill.initialMemoryThreshold", 512 << 10);
 
   /** All of Spark's security on, with speculation and decommissioning at the ready. */
   public static final Settings SECURED_HOSTS =

@@ -23,7 +23,10 @@ public record Answer(long rows, long content, long keyOrder) implements Serializ
 
   public static <K, V> Answer ofSorted(JavaPairRDD<K, V> output) {
     // As arrays, because Kryo cannot serialize a record.
-    return output.mapPartitions(rows -> List.of(ofSorted(rows).toArray()).iterator()).collect().stream()
+    return output
+        .mapPartitions(rows -> List.of(ofSorted(rows).toArray()).iterator())
+        .collect()
+        .stream()
         .map(fields -> new Answer(fields[0], fields[1], fields[2]))
         .reduce(EMPTY, Answer::followedBy);
   }

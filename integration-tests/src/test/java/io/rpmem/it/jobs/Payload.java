@@ -41,7 +41,7 @@ public final class Payload {
 
   /** Returns one map's records. No two maps share a key. */
   public static Iterator<Tuple2<Long, byte[]>> records(int map, int mib) {
-    
+
     return generate(
         (long) mib * (MIB / RECORD_BYTES),
         i -> new Tuple2<>(key(map, i), bytes(key(map, i), RECORD_BYTES)));
