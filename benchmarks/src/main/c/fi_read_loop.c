@@ -52,6 +52,7 @@ static double now_seconds(void) {
 static long* allocate(long bytes) {
   void* memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) err(1, "mmap");
+  madvise(memory, bytes, MADV_HUGEPAGE);  // As RawMemory.allocate does.
   return memory;
 }
 

@@ -26,7 +26,8 @@ record ServedRegion(Peer peer, long key, long address) {
     for (long offset = 0; offset < BYTES; offset += Long.BYTES) {
       RawMemory.putLong(memory + offset, wordAt(offset));
     }
-    try (RegionServer server = RegionServer.open(fabric()); Region region = server.register(memory, BYTES)) {
+    try (RegionServer server = RegionServer.open(fabric());
+        Region region = server.register(memory, BYTES)) {
       String peer = HexFormat.of().formatHex(server.peer().toBytes());
       System.out.println(PREFIX + peer + " " + region.key() + " " + region.remoteAddress(memory));
       System.in.readAllBytes();
@@ -35,11 +36,15 @@ record ServedRegion(Peer peer, long key, long address) {
 
   static ServedRegion parse(String line) throws IOException {
     String[] fields = line.split(" ", -1);
-    return new ServedRegion(Peer.fromBytes(HexFormat.of().parseHex(fields[0])), Long.parseLong(fields[1]), Long.parseLong(fields[2]));
+    return new ServedRegion(
+        Peer.fromBytes(HexFormat.of().parseHex(fields[0])),
+        Long.parseLong(fields[1]),
+        Long.parseLong(fields[2]));
   }
 
   static Fabric fabric() throws IOException {
-    return Fabric.select(new TransportConfig("tcp", "127.0.0.1", List.of("lo"), PortRange.ANY, TIMEOUT));
+    return Fabric.select(
+        new TransportConfig("tcp", "127.0.0.1", List.of("lo"), PortRange.ANY, TIMEOUT));
   }
 
   /** The region's content: no two words are equal and none is zero. */

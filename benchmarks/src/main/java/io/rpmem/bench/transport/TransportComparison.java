@@ -18,7 +18,8 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
 
 /**
- * Times {@link RegionClient#read} and fi_read_loop.c in turn, each against a second process on the tcp provider and loopback. The sizes here match that file's.
+ * Times {@link RegionClient#read} and fi_read_loop.c in turn, each against a second process on the
+ * tcp provider and loopback. The sizes here match that file's.
  */
 public final class TransportComparison {
   private static final long READ_BYTES = 1L << 20;
@@ -29,18 +30,26 @@ public final class TransportComparison {
   private TransportComparison() {}
 
   /**
-   * Measures both {@code repeats} times. Whether spinning or blocking for completions is faster depends on the machine, so the C loop runs both ways and the faster series is the baseline.
+   * Measures both {@code repeats} times. Whether spinning or blocking for completions is faster
+   * depends on the machine, so the C loop runs both ways and the faster series is the baseline.
    *
    * @param cProgram the compiled fi_read_loop.c
    */
-  public static TransportResult run(Path cProgram, int repeats) throws IOException, InterruptedException {
+  public static TransportResult run(Path cProgram, int repeats)
+      throws IOException, InterruptedException {
     if (repeats < 1) {
       throw new IllegalArgumentException("repeats must be at least 1, but is " + repeats);
     }
     Fabric fabric = ServedRegion.fabric();
-    Process server = start(Path.of(System.getProperty("java.home"), "bin", "java").toString(), "-cp", System.getProperty("java.class.path"), ServedRegion.class.getName());
+    Process server =
+        start(
+            Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+            "-cp",
+            System.getProperty("java.class.path"),
+            ServedRegion.class.getName());
     try (RegionClient client = RegionClient.open(fabric)) {
-      ServedRegion region = ServedRegion.parse(awaitLine(server, "The region server", ServedRegion.PREFIX));
+      ServedRegion region =
+          ServedRegion.parse(awaitLine(server, "The region server", ServedRegion.PREFIX));
       LocalBuffer buffer = client.allocate(DEPTH * READ_BYTES);
       measure(client, region, buffer, TIMED_READS); // Lets the JIT compile both ends.
       List<Double> spinning = new ArrayList<>();
@@ -52,14 +61,16 @@ public final class TransportComparison {
         measure(client, region, buffer, WARM_UP_READS);
         ours.add(measure(client, region, buffer, TIMED_READS));
       }
-      return new TransportResult(fabric.provider(), median(spinning) > median(blocking) ? spinning : blocking, ours);
+      return new TransportResult(
+          fabric.provider(), median(spinning) > median(blocking) ? spinning : blocking, ours);
     } finally {
       stop(server);
     }
   }
 
   /** Returns bytes per second. The last DEPTH reads are verified after the clock stops. */
-  private static double measure(RegionClient client, ServedRegion region, LocalBuffer buffer, int reads) throws IOException {
+  private static double measure(
+      RegionClient client, ServedRegion region, LocalBuffer buffer, int reads) throws IOException {
     for (long at = 0; at < buffer.bytes(); at += Long.BYTES) {
       RawMemory.putLong(buffer.address() + at, 0);
     }
@@ -72,7 +83,8 @@ public final class TransportComparison {
       }
       if (read < reads) {
         long source = region.address() + regionOffset(read);
-        inFlight[slot] = client.read(region.peer(), region.key(), source, buffer, slot * READ_BYTES, READ_BYTES);
+        inFlight[slot] =
+            client.read(region.peer(), region.key(), source, buffer, slot * READ_BYTES, READ_BYTES);
       }
     }
     long nanos = System.nanoTime() - startNanos;
@@ -95,7 +107,8 @@ public final class TransportComparison {
     return (read * READ_BYTES) % ServedRegion.BYTES;
   }
 
-  private static double measureBare(Path cProgram, String mode) throws IOException, InterruptedException {
+  private static double measureBare(Path cProgram, String mode)
+      throws IOException, InterruptedException {
     Process loop = start(cProgram.toAbsolutePath().toString(), mode);
     try {
       return Double.parseDouble(awaitLine(loop, cProgram + " " + mode, ""));
@@ -113,10 +126,17 @@ public final class TransportComparison {
   }
 
   /** Returns the rest of the first line of output that starts with {@code prefix}. */
-  private static String awaitLine(Process process, String name, String prefix) throws IOException, InterruptedException {
+  private static String awaitLine(Process process, String name, String prefix)
+      throws IOException, InterruptedException {
     long seconds = ServedRegion.TIMEOUT.toSeconds();
     try {
-      return CompletableFuture.supplyAsync(() -> process.inputReader(UTF_8).lines().filter(line -> line.startsWith(prefix)).findFirst())
+      return CompletableFuture.supplyAsync(
+              () ->
+                  process
+                      .inputReader(UTF_8)
+                      .lines()
+                      .filter(line -> line.startsWith(prefix))
+                      .findFirst())
           .get(seconds, SECONDS)
           .orElseThrow(() -> new IOException(name + " failed; see its error output"))
           .substring(prefix.length());
