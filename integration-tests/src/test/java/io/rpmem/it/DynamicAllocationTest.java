@@ -44,7 +44,7 @@ class DynamicAllocationTest {
                   Shuffles.byHash(
                       Payload.rdd(driver.sc(), 1, 1).filter(record -> !flags.await("id").isEmpty()),
                       1);
-              String holder = Shuffles.runMaps(shuffled)[0].location().executorId();
+              String holder = Shuffles.runMaps(driver, shuffled)[0].location().executorId();
               flags.raise("released");
               occupant.get();
 

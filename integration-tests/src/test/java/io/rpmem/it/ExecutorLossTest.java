@@ -62,7 +62,7 @@ class ExecutorLossTest {
               loseThePeer(driver, "KILL", true);
 
               // The replacement executor's store sweeps when it starts.
-              Shuffles.runMaps(Shuffles.byHash(Shuffles.oneMapPerExecutor(driver, 1), 1));
+              Shuffles.runMaps(driver, Shuffles.byHash(Shuffles.oneMapPerExecutor(driver, 1), 1));
               assertThat(driver.stores()).hasSize(2).filteredOn(stores::contains).hasSize(1);
             });
   }
@@ -76,7 +76,7 @@ class ExecutorLossTest {
             driver -> {
               driver.allowFailures();
               var shuffled = Shuffles.byHash(Shuffles.oneMapPerExecutor(driver, 2), 2);
-              String retiring = Shuffles.runMaps(shuffled)[0].location().executorId();
+              String retiring = Shuffles.runMaps(driver, shuffled)[0].location().executorId();
 
               ((CoarseGrainedSchedulerBackend) driver.sc().sc().schedulerBackend())
                   .decommissionExecutor(
@@ -130,7 +130,7 @@ class ExecutorLossTest {
     driver.allowFailures();
     Flags flags = driver.newFlags();
     var shuffled = Shuffles.byHash(Shuffles.oneMapPerExecutor(driver, MAP_MIB), 1);
-    MapStatus[] maps = Shuffles.runMaps(shuffled);
+    MapStatus[] maps = Shuffles.runMaps(driver, shuffled);
     // A task keeps the peer's only core, so that Spark sends no other work to a frozen process.
     JavaFutureAction<Void> occupant =
         Payload.tasks(driver.sc(), 1)

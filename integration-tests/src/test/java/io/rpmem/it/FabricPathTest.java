@@ -10,7 +10,6 @@ import io.rpmem.it.jobs.Shuffles;
 import io.rpmem.it.launch.Drivers;
 import io.rpmem.it.launch.Heavy;
 import io.rpmem.it.launch.Launch;
-import java.lang.ref.Reference;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -41,7 +40,7 @@ class FabricPathTest extends ClusterContract {
     cluster.run(
         driver -> {
           var shuffled = Shuffles.byHash(Shuffles.oneMapPerExecutor(driver, 16), 1);
-          Shuffles.runMaps(shuffled);
+          Shuffles.runMaps(driver, shuffled);
           String pools = driver.poolDir().toString();
           ShuffleHandle handle = Shuffles.behind(shuffled).shuffleHandle();
 
@@ -68,7 +67,6 @@ class FabricPathTest extends ClusterContract {
                     .noneMatch(line -> line.contains(" r--s "));
                 return true;
               });
-          Reference.reachabilityFence(shuffled);
         });
   }
 
@@ -101,7 +99,7 @@ class FabricPathTest extends ClusterContract {
           var shuffled =
               Shuffles.byHash(
                   Payload.tasks(driver.sc(), 1).flatMapToPair(map -> Payload.records(77, 4)), 2);
-          Shuffles.runMaps(shuffled);
+          Shuffles.runMaps(driver, shuffled);
           byte[] written = Arrays.copyOfRange(Payload.records(77, 1).next()._2(), 100, 132);
           for (Path pool : driver.pools()) {
             if (!PoolFiles.find(pool, written).isEmpty()) {
@@ -109,7 +107,6 @@ class FabricPathTest extends ClusterContract {
               Files.copy(pool, Path.of(copy));
             }
           }
-          Reference.reachabilityFence(shuffled);
         });
 
     String info =

@@ -61,7 +61,7 @@ class LargeShuffleTest {
                   Shuffles.byHash(
                       Payload.tasks(driver.sc(), 1).flatMapToPair(map -> records.call()), 2);
 
-              assertThat(Shuffles.runMaps(shuffled)[0].getSizeForBlock(1))
+              assertThat(Shuffles.runMaps(driver, shuffled)[0].getSizeForBlock(1))
                   .isGreaterThanOrEqualTo(2_560L * Payload.MIB);
               assertThat(Shuffles.readOnEachExecutor(driver, shuffled))
                   .containsOnly(Answer.ofSorted(records.call()).unordered());

@@ -86,7 +86,7 @@ class LongLivedTest {
     cluster.run(
         driver -> {
           var shuffled = Shuffles.byHash(Shuffles.oneMapPerExecutor(driver, 160), 1);
-          Shuffles.runMaps(shuffled);
+          Shuffles.runMaps(driver, shuffled);
 
           long growthKib =
               shuffled

@@ -14,7 +14,6 @@ import io.rpmem.it.launch.Drivers;
 import io.rpmem.it.launch.OnSpark;
 import io.rpmem.it.launch.Session;
 import java.io.Serializable;
-import java.lang.ref.Reference;
 import java.util.concurrent.Callable;
 import org.apache.spark.BarrierTaskContext;
 import org.apache.spark.SparkConf;
@@ -74,7 +73,6 @@ class LosingAttemptsTest {
                           () -> Answer.ofSorted(Shuffles.read(handle, 1, 2, 0, 2)).unordered())
                       .values())
               .containsOnly(Answer.ofSorted(Payload.records(1, 1)).unordered());
-          Reference.reachabilityFence(shuffled);
         });
   }
 
@@ -119,7 +117,7 @@ class LosingAttemptsTest {
           Flags flags = driver.newFlags();
           var shuffled = mapsWithALoser(driver, flags, () -> awaitKill(heedsKill));
 
-          speculating(driver, () -> Shuffles.runMaps(shuffled));
+          speculating(driver, () -> Shuffles.runMaps(driver, shuffled));
 
           assertOnlyWinnersRemain(driver, flags, shuffled);
         });
@@ -131,7 +129,7 @@ class LosingAttemptsTest {
         driver -> {
           Flags flags = driver.newFlags();
           var shuffled = Shuffles.byHash(Shuffles.oneMapPerExecutor(driver, 24), 2);
-          Shuffles.runMaps(shuffled);
+          Shuffles.runMaps(driver, shuffled);
           var straggling =
               shuffled.mapPartitionsToPair(
                   records -> {
@@ -216,6 +214,7 @@ class LosingAttemptsTest {
 
   private static void assertOnlyWinnersRemain(
       Driver driver, Flags flags, JavaPairRDD<Long, byte[]> shuffled) throws Exception {
+    driver.keep(shuffled);
     assertThat(Answer.of(shuffled)).isEqualTo(Payload.answer(2, 1));
     assertThat(driver.events().fetchFailures()).isEmpty();
     assertThat(Long.parseLong(flags.await("bytes")))
@@ -223,7 +222,6 @@ class LosingAttemptsTest {
         .isGreaterThan(LOSER_MIB / 2 * Payload.MIB);
     Await.passing(
         () -> assertThat(driver.storedBytes()).isBetween(2L * Payload.MIB, 5L * Payload.MIB));
-    Reference.reachabilityFence(shuffled);
   }
 
   /** Returns when Spark has killed this task, or throws as a well-behaved task then does. */

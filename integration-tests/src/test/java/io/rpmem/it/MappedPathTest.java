@@ -39,7 +39,7 @@ class MappedPathTest extends ClusterContract {
               Payload.tasks(driver.sc(), 3).flatMapToPair(map -> Payload.records(770 + map, 1));
           Answer expected = Answer.of(input);
           var shuffled = Shuffles.byHash(input, 2);
-          MapStatus victim = Shuffles.runMaps(shuffled)[1];
+          MapStatus victim = Shuffles.runMaps(driver, shuffled)[1];
           assertThat(victim.mapId()).as("task id, unlike the map index").isGreaterThan(2);
 
           byte[] start = Arrays.copyOf(Payload.records(771, 1).next()._2(), 32);
@@ -59,7 +59,7 @@ class MappedPathTest extends ClusterContract {
         driver -> {
           driver.allowFailures();
           var shuffled = Shuffles.byHash(Shuffles.oneMapPerExecutor(driver, 1), 2);
-          String loser = Shuffles.runMaps(shuffled)[0].location().executorId();
+          String loser = Shuffles.runMaps(driver, shuffled)[0].location().executorId();
           int shuffleId = Shuffles.behind(shuffled).shuffleId();
           driver.onEachExecutor(
               () -> {

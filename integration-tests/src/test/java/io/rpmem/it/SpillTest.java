@@ -15,7 +15,6 @@ import io.rpmem.it.jobs.RddJob;
 import io.rpmem.it.jobs.Shuffles;
 import io.rpmem.it.launch.Drivers;
 import io.rpmem.it.launch.OnSpark;
-import java.lang.ref.Reference;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.spark.HashPartitioner;
@@ -55,7 +54,7 @@ class SpillTest {
             driver -> {
               driver.emptyStores();
               var sorted = Format.KRYO.on(Payload.rdd(driver.sc(), 2, 16).sortByKey(true, 1));
-              Shuffles.runMaps(sorted);
+              Shuffles.runMaps(driver, sorted);
               long mapOutput = driver.storedBytes();
 
               long whileMerging =
@@ -75,7 +74,6 @@ class SpillTest {
                   .as("memory charged to a task")
                   .isBetween(1L, 8L * Payload.MIB);
               Await.passing(() -> assertThat(driver.storedBytes()).isEqualTo(mapOutput));
-              Reference.reachabilityFence(sorted);
             });
   }
 
@@ -88,7 +86,7 @@ class SpillTest {
         driver -> {
           JavaPairRDD<Long, String> pairs = RddJob.pairs(driver.sc(), 2, 200_000, 50_000, 1);
           var sums = format.on(RddJob.sum(pairs, new HashPartitioner(3)));
-          Shuffles.runMaps(sums);
+          Shuffles.runMaps(driver, sums);
           assertThat(driver.events().sum(TaskMetrics::memoryBytesSpilled)).isPositive();
           return Outcome.of(driver, Answer.of(sums));
         };

@@ -94,7 +94,7 @@ class StageRetryTest {
           SparkSession session = withRowChecksums(driver);
           List<Long> values = new ArrayList<>();
           String query = "SELECT /*+ REPARTITION(5, id) */ id, hex(id) FROM range(0, 999, 1, 3)";
-          for (MapStatus status : Shuffles.runMaps(session.sql(query).javaRDD())) {
+          for (MapStatus status : Shuffles.runMaps(driver, session.sql(query).javaRDD())) {
             values.add(status.checksumValue());
           }
           return values;

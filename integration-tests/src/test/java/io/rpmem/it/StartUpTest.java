@@ -117,7 +117,7 @@ class StartUpTest {
             driver -> {
               var shuffled = Shuffles.byHash(Payload.rdd(driver.sc(), 2, 1), 2);
               IntStream.of(0, 0, 12_345).forEach(Shuffles::deleteLocally);
-              Shuffles.runMaps(shuffled);
+              Shuffles.runMaps(driver, shuffled);
               IntStream.of(1, 12_345, 12_345).forEach(Shuffles::deleteLocally);
 
               assertThat(Answer.of(shuffled)).isEqualTo(Payload.answer(2, 1));

@@ -3,9 +3,9 @@ package io.rpmem.it.driver;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
-import java.io.Serializable;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -21,6 +21,7 @@ import scala.Tuple2;
 public final class Driver {
   private final Settings settings;
   private final SparkConf conf = new SparkConf();
+  private final List<Object> kept = new ArrayList<>();
   private TwoHosts hosts;
   private JavaSparkContext context;
   private Events events;
@@ -66,6 +67,11 @@ public final class Driver {
     failuresAllowed = true;
   }
 
+  /** Spark removes a shuffle once it is unreachable. This keeps one until the job ends. */
+  public void keep(Object shuffle) {
+    kept.add(shuffle);
+  }
+
   public Flags newFlags() throws IOException {
     Path parent = Files.createDirectories(Path.of("flags").toAbsolutePath());
     return new Flags(Files.createTempDirectory(parent, "").toString());
@@ -81,8 +87,7 @@ public final class Driver {
   }
 
   /** Runs a function once in each executor, all at the same time. Keys are executor ids. */
-  public <T extends Serializable> Map<String, T> onEachExecutor(Function0<T> function)
-      throws IOException {
+  public <T> Map<String, T> onEachExecutor(Function0<T> function) throws IOException {
     int count = executorCount();
     Flags arrived = newFlags();
     return new HashMap<>(
@@ -160,6 +165,7 @@ public final class Driver {
       watch();
     }
     Object result = job.run(this);
+    kept.clear();
     if (context != null && !failuresAllowed) {
       assertThat(events.failures()).as("failed tasks").isEmpty();
     }

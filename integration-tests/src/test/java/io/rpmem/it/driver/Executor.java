@@ -39,8 +39,8 @@ public final class Executor {
   }
 
   /** Returns the files in the folders where stock Spark puts shuffle output and spills. */
-  public static ArrayList<String> blockFiles() throws IOException {
-    ArrayList<String> names = new ArrayList<>();
+  public static List<String> blockFiles() throws IOException {
+    List<String> names = new ArrayList<>();
     for (File folder : SparkEnv.get().blockManager().diskBlockManager().localDirs()) {
       Driver.filesUnder(folder.toPath()).forEach(file -> names.add(file.toString()));
     }

@@ -3,7 +3,6 @@ package io.rpmem.it.jobs;
 import io.rpmem.it.driver.Driver;
 import io.rpmem.it.driver.Flags;
 import java.io.IOException;
-import java.lang.ref.Reference;
 import java.util.Iterator;
 import java.util.List;
 import java.util.stream.Stream;
@@ -45,8 +44,9 @@ public final class Shuffles {
   }
 
   /** Runs the map stage and no reduce task. Returns the statuses by map index. */
-  public static MapStatus[] runMaps(JavaRDDLike<?, ?> rdd) throws Exception {
+  public static MapStatus[] runMaps(Driver driver, JavaRDDLike<?, ?> rdd) throws Exception {
     ShuffleDependency<?, ?, ?> shuffle = behind(rdd);
+    driver.keep(shuffle);
     rdd.context().submitMapStage(shuffle).get();
     MapOutputTrackerMaster tracker = (MapOutputTrackerMaster) SparkEnv.get().mapOutputTracker();
     return tracker.shuffleStatuses().get(shuffle.shuffleId()).get().mapStatuses().clone();
@@ -55,13 +55,12 @@ public final class Shuffles {
   /** Runs the maps, then has every executor read the whole shuffle, its own share and the rest. */
   public static List<Answer> readOnEachExecutor(Driver driver, JavaPairRDD<?, ?> shuffled)
       throws Exception {
-    int maps = runMaps(shuffled).length;
+    int maps = runMaps(driver, shuffled).length;
     int reducers = shuffled.getNumPartitions();
     ShuffleHandle handle = behind(shuffled).shuffleHandle();
     var answers =
         driver.onEachExecutor(
             () -> Answer.ofSorted(read(handle, 0, maps, 0, reducers)).unordered());
-    Reference.reachabilityFence(shuffled);
     return List.copyOf(answers.values());
   }
 
