@@ -55,7 +55,7 @@ in_guest() (
   ((cpus == 1)) || second_cpu=,cpus=1
   kernel=$(guest_kernel) || exit
   scratch=$(mktemp -d)
-  trap 'kill $(jobs -p) 2>/dev/null; rm -rf "$scratch"' EXIT
+  trap 'jobs -p | xargs -r kill; rm -rf "$scratch"' EXIT
   guest_initramfs "$kernel" "$scratch/initramfs" >"$scratch/initramfs.cpio"
   truncate -s 2G "$scratch/disk"
   mkdir -p "$results"
