@@ -17,8 +17,9 @@ import java.util.zip.CRC32C;
  * </pre>
  *
  * The payload is compressed first, then encrypted. A compressed payload starts with the four-byte
- * length of what it holds. The checksum is the payload's CRC32C, XORed with the header and with a
- * salt from the shuffle and map ids, so that a sound frame of another map is refused too.
+ * length of what it holds. The checksum is the payload's CRC32C, XORed with the header, a salt from
+ * the shuffle and map ids, and the scrambled partition. So a sound frame that belongs elsewhere is
+ * refused too, as it must be if a one-sided read meets memory that has been reused.
  */
 final class Frame {
   static final int HEADER_OFFSET = 0;
@@ -43,7 +44,20 @@ final class Frame {
   private static final VarHandle INT =
       MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
 
+  /** Odd, so that multiplying by it can be undone. */
+  private static final int SCRAMBLE = 0x9E3779B1;
+
+  private static final int UNSCRAMBLE = 0x0E8B2F51;
+
   private Frame() {}
+
+  static int scramble(int partition) {
+    return partition * SCRAMBLE;
+  }
+
+  static int unscramble(int scrambled) {
+    return scrambled * UNSCRAMBLE;
+  }
 
   static int salt(int shuffleId, long mapId) {
     return Long.hashCode((mapId * 0x9E3779B97F4A7C15L + shuffleId) * 0xC2B2AE3D27D4EB4FL);

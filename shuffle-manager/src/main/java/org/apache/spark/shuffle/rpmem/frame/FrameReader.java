@@ -27,6 +27,7 @@ public final class FrameReader {
   private final Fetch fetch;
   private final FrameCoding coding;
   private final int shuffleId;
+  private final Range partitions;
   private final Listener listener;
   private final CRC32C crc = new CRC32C();
   private final byte[] head = new byte[Frame.PAYLOAD_OFFSET];
@@ -40,7 +41,9 @@ public final class FrameReader {
   private long mapBytesLeft;
   private int salt;
 
-  public FrameReader(Fetch fetch, FrameCoding coding, int shuffleId, Listener listener) {
+  public FrameReader(
+      Fetch fetch, FrameCoding coding, int shuffleId, Range partitions, Listener listener) {
+    this.partitions = partitions;
     this.fetch = fetch;
     this.coding = coding;
     this.shuffleId = shuffleId;
@@ -131,8 +134,9 @@ public final class FrameReader {
     }
     payload = Frame.atLeast(payload, payloadBytes);
     take(payload, payloadBytes);
-    if (Frame.checksum(crc, header, salt, payload, 0)
-        != Frame.getInt(head, Frame.CHECKSUM_OFFSET)) {
+    int checksum = Frame.checksum(crc, header, salt, payload, 0);
+    if (!partitions.contains(
+        Frame.unscramble(checksum ^ Frame.getInt(head, Frame.CHECKSUM_OFFSET)))) {
       throw damaged("a frame fails its CRC32C");
     }
     continued = (header & Frame.CONTINUED) != 0;

@@ -20,6 +20,7 @@ public final class FrameWriter {
   private byte[] packed = new byte[0];
   private int capacityBytes;
   private int contentBytes;
+  private int partition;
   private long segmentBytes;
 
   // After a frame that does not shrink, compression is tried at doubling intervals.
@@ -47,6 +48,10 @@ public final class FrameWriter {
     long frames = segments + 3L * (runBytes / Frame.MAX_CONTENT_BYTES + 1);
     int overheadBytes = coding.encrypts() ? Frame.MAX_OVERHEAD_BYTES : Frame.PAYLOAD_OFFSET;
     out.beginRun(runBytes + frames * overheadBytes);
+  }
+
+  public void beginSegment(int partition) {
+    this.partition = partition;
   }
 
   /** Adds a piece of native memory to the current segment. */
@@ -82,7 +87,7 @@ public final class FrameWriter {
   }
 
   /** Ends the current segment, and returns the bytes that it takes in the store. */
-  public long endSegment(int partition) throws IOException {
+  public long endSegment() throws IOException {
     if (contentBytes > 0) {
       emit(0);
     }
@@ -115,7 +120,7 @@ public final class FrameWriter {
     Frame.putInt(
         bytes,
         Frame.CHECKSUM_OFFSET,
-        Frame.checksum(crc, header, salt, bytes, Frame.PAYLOAD_OFFSET));
+        Frame.checksum(crc, header, salt, bytes, Frame.PAYLOAD_OFFSET) ^ Frame.scramble(partition));
     out.write(bytes, 0, Frame.PAYLOAD_OFFSET + payloadBytes);
     segmentBytes += Frame.PAYLOAD_OFFSET + payloadBytes;
     contentBytes = 0;

@@ -87,9 +87,10 @@ public final class RecordBuffer implements AutoCloseable {
     int start = 0;
     for (int partition = 0; partition < ends.length; partition++) {
       if (ends[partition] > start) {
+        frames.beginSegment(partition);
         append(frames, start, ends[partition]);
         start = ends[partition];
-        long segmentBytes = frames.endSegment(partition);
+        long segmentBytes = frames.endSegment();
         partitionBytes[partition] += segmentBytes;
         runBytes += segmentBytes;
       }

@@ -36,7 +36,11 @@ final class SerializedBatch implements Batch<FrameReader> {
   private long[] places = new long[256];
   private int count;
 
-  SerializedBatch(ItemDecoder items, SortPages sharedPages, Comparator<Object> comparator, IntConsumer onRecords) {
+  SerializedBatch(
+      ItemDecoder items,
+      SortPages sharedPages,
+      Comparator<Object> comparator,
+      IntConsumer onRecords) {
     this.items = items;
     this.sharedPages = sharedPages;
     this.onRecords = onRecords;

@@ -11,6 +11,7 @@ import java.util.function.Supplier;
 import org.apache.spark.TaskContext;
 import org.apache.spark.shuffle.rpmem.executor.ExecutorStore;
 import org.apache.spark.shuffle.rpmem.frame.FrameReader;
+import org.apache.spark.shuffle.rpmem.frame.Range;
 import org.apache.spark.shuffle.rpmem.memory.TaskEnd;
 import org.apache.spark.shuffle.rpmem.record.RecordFormat;
 import org.apache.spark.shuffle.rpmem.write.MapOutput;
@@ -89,7 +90,9 @@ final class Spills {
     int shuffleId = ExecutorStore.SPILLS;
     return formats
         .get()
-        .decoder(new FrameReader(fetch, executor.coding(shuffleId), shuffleId, listener));
+        .decoder(
+            new FrameReader(
+                fetch, executor.coding(shuffleId), shuffleId, new Range(0, 1), listener));
   }
 
   private void free(long id) {

@@ -14,6 +14,7 @@ import org.apache.spark.shuffle.ShuffleReader;
 import org.apache.spark.shuffle.rpmem.compat.TaskIterator;
 import org.apache.spark.shuffle.rpmem.executor.ExecutorStore;
 import org.apache.spark.shuffle.rpmem.frame.FrameReader;
+import org.apache.spark.shuffle.rpmem.frame.Range;
 import org.apache.spark.shuffle.rpmem.memory.TaskEnd;
 import org.apache.spark.shuffle.rpmem.record.ItemFormat;
 import org.apache.spark.shuffle.rpmem.record.RecordFormat;
@@ -22,8 +23,6 @@ import scala.Product2;
 
 /** Reads a range of partitions from a range of maps, then aggregates and sorts as asked. */
 public final class RpmemShuffleReader implements ShuffleReader<Object, Object> {
-  /** Both ends are as Spark gives them: the start is included, and the end is not. */
-  public record Range(int start, int end) {}
 
   private final ExecutorStore executor;
   private final RpmemShuffleHandle handle;
@@ -48,7 +47,7 @@ public final class RpmemShuffleReader implements ShuffleReader<Object, Object> {
         SparkEnv.get()
             .mapOutputTracker()
             .getMapSizesByExecutorId(
-                handle.shuffleId(), maps.start, maps.end, partitions.start, partitions.end);
+                handle.shuffleId(), maps.start(), maps.end(), partitions.start(), partitions.end());
     while (blocks.hasNext()) {
       var store = blocks.next();
       stores.add(new StoreMaps(store._1(), store._2().iterator()));
@@ -59,9 +58,9 @@ public final class RpmemShuffleReader implements ShuffleReader<Object, Object> {
   public scala.collection.Iterator<Product2<Object, Object>> read() {
     int shuffleId = handle.shuffleId();
     Fetch fetch = startFetch();
-    var input = new ShuffleInput(fetch, stores, shuffleId, partitions.start, context, metrics);
+    var input = new ShuffleInput(fetch, stores, shuffleId, partitions.start(), context, metrics);
     TaskEnd.then(context, input::onEnd);
-    var frames = new FrameReader(fetch, executor.coding(shuffleId), shuffleId, input);
+    var frames = new FrameReader(fetch, executor.coding(shuffleId), shuffleId, partitions, input);
     return new TaskIterator<>(context, records(frames, input));
   }
 
@@ -71,8 +70,8 @@ public final class RpmemShuffleReader implements ShuffleReader<Object, Object> {
           .client()
           .fetch(
               handle.shuffleId(),
-              partitions.start,
-              partitions.end,
+              partitions.start(),
+              partitions.end(),
               stores.stream().map(StoreMaps::source).toList());
     } catch (IOException e) {
       throw new UncheckedIOException(e.getMessage(), e);

@@ -31,6 +31,7 @@ import org.apache.spark.serializer.SerializerManager;
 import org.apache.spark.shuffle.rpmem.frame.FrameCoding;
 import org.apache.spark.shuffle.rpmem.frame.FrameReader;
 import org.apache.spark.shuffle.rpmem.frame.FrameWriter;
+import org.apache.spark.shuffle.rpmem.frame.Range;
 import org.apache.spark.shuffle.rpmem.settings.Settings;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.execution.UnsafeRowSerializer;
@@ -108,7 +109,7 @@ class RecordFormatTest {
     byte[] stored = storedBytes(mapId);
     stored[random.nextInt(stored.length)] ^= (byte) (1 << random.nextInt(8));
     store.freeMap(SHUFFLE, mapId);
-    storeRaw(mapId, stored);
+    storeRaw(mapId, 0, stored);
 
     assertThatThrownBy(() -> read(format, coding, mapId, 0)).hasMessageContaining("is damaged");
   }
@@ -119,9 +120,21 @@ class RecordFormatTest {
     FrameCoding coding = coding("lz4", true, false);
     byte[] stored = storedBytes(write(format, coding, List.of("text"), 1));
     long other = nextMapId++;
-    storeRaw(other, stored);
+    storeRaw(other, 0, stored);
 
     assertThatThrownBy(() -> read(format, coding, other, 0)).hasMessageContaining("CRC32C");
+  }
+
+  @Example
+  void aSoundFrameOfAnotherPartitionIsRefused() throws IOException {
+    RecordFormat format = RecordFormat.of(KRYO, CONF);
+    FrameCoding coding = coding("lz4", true, false);
+    long mapId = write(format, coding, List.of("text"), 1);
+    byte[] stored = storedBytes(mapId);
+    store.freeMap(SHUFFLE, mapId);
+    storeRaw(mapId, 1, stored);
+
+    assertThatThrownBy(() -> read(format, coding, mapId, 1)).hasMessageContaining("CRC32C");
   }
 
   @Example
@@ -234,7 +247,9 @@ class RecordFormatTest {
     List<Object> items = new ArrayList<>();
     try (Fetch fetch = fetch(mapId, partition)) {
       format
-          .decoder(new FrameReader(fetch, coding, SHUFFLE, listener))
+          .decoder(
+              new FrameReader(
+                  fetch, coding, SHUFFLE, new Range(partition, partition + 1), listener))
           .forEachRemaining(
               record -> {
                 items.add(record._1());
@@ -258,11 +273,11 @@ class RecordFormatTest {
     }
   }
 
-  private static void storeRaw(long mapId, byte[] bytes) throws IOException {
+  private static void storeRaw(long mapId, int partition, byte[] bytes) throws IOException {
     try (MapWriter map = store.openMap(SHUFFLE, mapId, PARTITIONS)) {
       map.beginRun(bytes.length);
       map.write(bytes, 0, bytes.length);
-      map.endSegment(0);
+      map.endSegment(partition);
       map.endRun();
       map.commit();
     }
