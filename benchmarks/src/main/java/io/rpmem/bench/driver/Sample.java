@@ -7,7 +7,8 @@ import java.util.Map;
  *
  * @param driverCpuSeconds of the driver's process, which also holds a local cluster's workers
  */
-public record Sample(double wallSeconds, double driverCpuSeconds, Tasks tasks, Executors executors) {
+public record Sample(
+    double wallSeconds, double driverCpuSeconds, Tasks tasks, Executors executors) {
   /**
    * From Spark's own metrics. The two stage times are elapsed, and the others add up over tasks.
    *

@@ -10,9 +10,9 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Finds stock Spark's fastest configuration for each workload. From the likely best, it changes each
- * of the three choices alone, and keeps the changes that help. It searches in the fabric placement,
- * where compression has most to gain.
+ * Finds stock Spark's fastest configuration for each workload. From the likely best, it changes
+ * each of the three choices alone, and keeps the changes that help. It searches in the fabric
+ * placement, where compression has most to gain.
  */
 public record BaselineSearch(Cluster cluster, Results results) {
   /** A smaller gain is within the noise of one trial. */

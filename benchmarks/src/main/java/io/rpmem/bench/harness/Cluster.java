@@ -84,7 +84,10 @@ public final class Cluster implements AutoCloseable {
     facts.put("Spark", SPARK_VERSION + " on Java " + Runtime.version().feature() + ", " + master);
     facts.put(
         "This machine",
-        system.getAvailableProcessors() + " cores, " + (system.getTotalMemorySize() >> 30) + " GiB");
+        system.getAvailableProcessors()
+            + " cores, "
+            + (system.getTotalMemorySize() >> 30)
+            + " GiB");
     facts.put("Settings on both sides", settings.toString().replaceAll("^\\{|}$", ""));
     return facts;
   }
@@ -95,7 +98,11 @@ public final class Cluster implements AutoCloseable {
 
   /** {@code launcher} is a command that spark-submit's is appended to. */
   Application start(
-      Side side, Placement placement, Tuning tuning, List<String> launcher, Map<String, String> more)
+      Side side,
+      Placement placement,
+      Tuning tuning,
+      List<String> launcher,
+      Map<String, String> more)
       throws IOException {
     System.err.printf("%-14s starting: %s, %s%n", side.label(), placement.label(), tuning.label());
     Map<String, String> conf = conf(side, placement, tuning);
@@ -140,7 +147,8 @@ public final class Cluster implements AutoCloseable {
     conf.put("spark.shuffle.compress", String.valueOf(tuning.compress()));
     conf.put("spark.shuffle.spill.compress", String.valueOf(tuning.compress()));
     String collector = tuning.parallelGc() ? "-XX:+UseParallelGC" : "-XX:+UseG1GC";
-    String heap = conf.containsKey(MEMORY) ? " -Xms" + JavaUtils.byteStringAsMb(conf.get(MEMORY)) + "m" : "";
+    String heap =
+        conf.containsKey(MEMORY) ? " -Xms" + JavaUtils.byteStringAsMb(conf.get(MEMORY)) + "m" : "";
     conf.put("spark.executor.defaultJavaOptions", collector + heap);
     conf.put("spark.driver.defaultJavaOptions", collector);
     return conf;

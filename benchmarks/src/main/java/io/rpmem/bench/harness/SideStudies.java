@@ -64,7 +64,15 @@ public record SideStudies(Cluster cluster, Results results, int repeats) {
     Path program = cluster.scratch().resolve("fi_read_loop");
     Process compiler =
         new ProcessBuilder(
-                "cc", "-O2", "-Wall", "-Wextra", "-Werror", bareLoopSource.toString(), "-lfabric", "-o", program.toString())
+                "cc",
+                "-O2",
+                "-Wall",
+                "-Wextra",
+                "-Werror",
+                bareLoopSource.toString(),
+                "-lfabric",
+                "-o",
+                program.toString())
             .inheritIO()
             .start();
     if (compiler.waitFor() != 0) {

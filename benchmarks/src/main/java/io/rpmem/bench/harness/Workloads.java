@@ -29,7 +29,8 @@ public final class Workloads {
   public static Workload usersTeraSort(TeraSort job) {
     long warmUpBytes = job.input() == null ? job.records() * TeraSort.RECORD_BYTES / 4 : 20_000_000;
     Job warmUp = sort(Mode.KEY_PREFIX, warmUpBytes);
-    return new Workload("terasort", List.of(warmUp), warmUp, List.of(new Case("TeraSort", 0, job, null)));
+    return new Workload(
+        "terasort", List.of(warmUp), warmUp, List.of(new Case("TeraSort", 0, job, null)));
   }
 
   static Job sort(Mode mode, long bytes) {
@@ -92,6 +93,9 @@ public final class Workloads {
                         null))
             .toList();
     return new Workload(
-        "tpcds", cases.stream().map(Case::stock).toList(), new TpcdsQuery("q51", 1, cache, true), cases);
+        "tpcds",
+        cases.stream().map(Case::stock).toList(),
+        new TpcdsQuery("q51", 1, cache, true),
+        cases);
   }
 }

@@ -35,7 +35,9 @@ final class Chart {
       svg.append(
           "<text x=\"%d\" y=\"%d\" text-anchor=\"end\">%s</text>\n"
               .formatted(
-                  LABEL_WIDTH - 10, y + 19, escapeXml10(ratio.title() + ", " + ratio.placement().label())));
+                  LABEL_WIDTH - 10,
+                  y + 19,
+                  escapeXml10(ratio.title() + ", " + ratio.placement().label())));
       svg.append(bar(LABEL_WIDTH, y, stock * scale, STOCK_COLOUR, "%.1f s".formatted(stock)));
       String label = "%.1f s, %.2fx".formatted(ours, ratio.value());
       svg.append(bar(LABEL_WIDTH, y + 15, ours * scale, OUR_COLOUR, label));

@@ -6,7 +6,12 @@ import java.util.List;
 
 /** One headline result: the time of both sides, and the target for their ratio. */
 record Ratio(
-    String title, Placement placement, Spread stock, Spread ours, double target, double floorSeconds) {
+    String title,
+    Placement placement,
+    Spread stock,
+    Spread ours,
+    double target,
+    double floorSeconds) {
   private static final double QUERIES_TARGET = 1.2;
 
   private Ratio(Measurement of) {
@@ -45,7 +50,9 @@ record Ratio(
     return results.measurements().stream()
         .filter(measurement -> measurement.title().startsWith(Results.QUERY) == queries)
         .map(Ratio::new)
-        .sorted(Comparator.comparing((Ratio r) -> titles.indexOf(r.title)).thenComparing(Ratio::placement))
+        .sorted(
+            Comparator.comparing((Ratio r) -> titles.indexOf(r.title))
+                .thenComparing(Ratio::placement))
         .toList();
   }
 

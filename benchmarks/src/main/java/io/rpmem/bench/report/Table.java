@@ -44,7 +44,8 @@ public record Table(String title, List<List<String>> rows) {
     for (int row = 0; row < rows.size(); row++) {
       String tag = row == 0 ? "th" : "td";
       html.append("<tr>");
-      rows.get(row).forEach(cell -> html.append("<%s>%s</%s>".formatted(tag, escapeHtml4(cell), tag)));
+      rows.get(row)
+          .forEach(cell -> html.append("<%s>%s</%s>".formatted(tag, escapeHtml4(cell), tag)));
       html.append("</tr>\n");
     }
     return html.append("</table>\n").toString();

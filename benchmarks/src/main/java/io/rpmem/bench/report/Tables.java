@@ -35,13 +35,16 @@ public final class Tables {
           ratio.ours().toString(),
           ratio.floorSeconds() == 0 ? "" : number(ratio.floorSeconds()),
           number(ratio.value()) + "x",
-          ratio.target() == 0 ? "" : verdict(ratio.target() + "x", ratio.value() >= ratio.target()));
+          ratio.target() == 0
+              ? ""
+              : verdict(ratio.target() + "x", ratio.value() >= ratio.target()));
     }
     return table;
   }
 
   private static Table fetchWait(Results results) {
-    var table = new Table("Fetch wait, fabric placement", "Work", "Stock, s", "Ours, s", "Ratio", "Target");
+    var table =
+        new Table("Fetch wait, fabric placement", "Work", "Stock, s", "Ours, s", "Ratio", "Target");
     for (Measurement of : results.measurements()) {
       if (of.placement() == Placement.FABRIC && !of.title().startsWith(Results.QUERY)) {
         double stock = median(of.stock(), sample -> sample.tasks().fetchWaitSeconds());
@@ -62,8 +65,18 @@ public final class Tables {
     var table =
         new Table(
             "Both sides (write and wait add up over tasks)",
-            "Work", "Side", "Time, s", "Ratio", "Map, s", "Reduce, s", "Write, s", "Fetch wait, s",
-            "CPU, s", "Task, MiB", "Executors, MiB", "Medium, provider");
+            "Work",
+            "Side",
+            "Time, s",
+            "Ratio",
+            "Map, s",
+            "Reduce, s",
+            "Write, s",
+            "Fetch wait, s",
+            "CPU, s",
+            "Task, MiB",
+            "Executors, MiB",
+            "Medium, provider");
     for (Measurement of : results.measurements()) {
       for (Side side : Side.values()) {
         List<Sample> samples = of.samples(side);
@@ -78,7 +91,8 @@ public final class Tables {
             number(median(samples, sample -> sample.tasks().fetchWaitSeconds())),
             number(median(samples, sample -> sample.executors().cpuSeconds())),
             "%.0f".formatted(taskMebibytes(samples)),
-            "%.0f".formatted(median(samples, sample -> sample.executors().peakPrivateBytes() / MIB)),
+            "%.0f"
+                .formatted(median(samples, sample -> sample.executors().peakPrivateBytes() / MIB)),
             side == Side.OURS ? samples.get(0).executors().store() : of.tuning().label());
       }
     }
@@ -128,7 +142,9 @@ public final class Tables {
             });
     List<Sample> throttled = results.series().get(Results.THROTTLED_SORT);
     for (Measurement of : results.measurements()) {
-      if (throttled != null && of.title().equals(Results.TERASORT) && of.placement() == Placement.FABRIC) {
+      if (throttled != null
+          && of.title().equals(Results.TERASORT)
+          && of.placement() == Placement.FABRIC) {
         Spread seconds = Spread.of(throttled, Sample::wallSeconds);
         table.add(
             "Stock Spark on a throttled disk (not the baseline), " + of.title(),
@@ -144,7 +160,8 @@ public final class Tables {
     var table = new Table("Search for stock Spark's best", "Work", "Configuration", "Trial, s");
     results.trials().stream()
         .sorted((a, b) -> a.workload().compareTo(b.workload()))
-        .forEach(trial -> table.add(trial.workload(), trial.tuning().label(), number(trial.seconds())));
+        .forEach(
+            trial -> table.add(trial.workload(), trial.tuning().label(), number(trial.seconds())));
     return table;
   }
 

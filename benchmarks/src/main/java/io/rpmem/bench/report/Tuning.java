@@ -16,6 +16,9 @@ public record Tuning(boolean tmpfs, boolean compress, boolean parallelGc) {
 
   public String label() {
     return String.join(
-        ", ", tmpfs ? "tmpfs" : "disk", compress ? "LZ4" : "uncompressed", parallelGc ? "parallel GC" : "G1");
+        ", ",
+        tmpfs ? "tmpfs" : "disk",
+        compress ? "LZ4" : "uncompressed",
+        parallelGc ? "parallel GC" : "G1");
   }
 }

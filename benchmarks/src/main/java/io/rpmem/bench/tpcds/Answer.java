@@ -51,7 +51,7 @@ public record Answer(List<List<Object>> rows) {
     boolean same = a.size() == b.size();
     for (int i = 0; same && i < a.size(); i++) {
       same =
-          a.get(i) instanceof Double x && b.get(i) instanceof Double y
+          (a.get(i) instanceof Double x && b.get(i) instanceof Double y)
               ? Math.abs(x - y) <= RELATIVE_TOLERANCE * Math.max(Math.abs(x), Math.abs(y))
               : Objects.equals(a.get(i), b.get(i));
     }

@@ -23,7 +23,14 @@ class ReportTest {
     var tuning = new Tuning(true, false, true);
     results.put(
         new Measurement(
-            title, "job", Placement.FABRIC, tuning, target, samples(9, 30, 8), samples(2, 3, 4), 0));
+            title,
+            "job",
+            Placement.FABRIC,
+            tuning,
+            target,
+            samples(9, 30, 8),
+            samples(2, 3, 4),
+            0));
     return results;
   }
 
