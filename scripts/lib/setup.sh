@@ -54,7 +54,7 @@ pip_folder() {
     say "Installing ${*: -1} into $folder"
     mkdir -p "$CACHE"
     partial=$(mktemp -d "$folder.XXXXXX")
-    python3 -m pip install -q --no-compile --no-cache-dir --target "$partial" "$@" >&2 ||
+    PIP_ROOT_USER_ACTION=ignore python3 -m pip install -q --no-compile --no-cache-dir --target "$partial" "$@" >&2 ||
       { rm -rf "$partial" && die "pip could not install $*"; }
     mv -T "$partial" "$folder"
   fi
@@ -74,6 +74,10 @@ need_spark() {
   [[ -x $SPARK_HOME/bin/spark-submit ]] ||
     die "SPARK_HOME=$SPARK_HOME has no bin/spark-submit. Correct it, or unset it to have Spark installed."
   export SPARK_HOME
+}
+
+jdk_home() {
+  printf '%s\n' "${JAVA_HOME:-$(dirname "$(dirname "$(readlink -f "$(command -v javac)")")")}"
 }
 
 maven() { mvn -B -ntp -f "$ROOT/pom.xml" "$@"; }
