@@ -32,6 +32,8 @@ class TeraValidateTest {
                 "--output=" + at("out"),
                 "--results=" + at("results"),
                 "--partitions=5",
+                "--conf=spark.driver.extraJavaOptions=-XX:TieredStopAtLevel=1",
+                "--conf=spark.executor.extraJavaOptions=-XX:TieredStopAtLevel=1",
                 "--repeats=1")
             .redirectErrorStream(true)
             .redirectOutput(log.toFile())
