@@ -70,7 +70,9 @@ class MappedPathTest extends ClusterContract {
               });
 
           assertThat(Answer.of(shuffled)).isEqualTo(Payload.answer(2, 1));
+          // A reducer that starts after the first failure gets Spark's own, which names no store.
           assertThat(driver.events().fetchFailures())
+              .filteredOn(failure -> failure.bmAddress() != null)
               .isNotEmpty()
               .allMatch(failure -> failure.mapIndex() == 0);
         });
