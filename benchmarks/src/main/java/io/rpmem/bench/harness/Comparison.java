@@ -17,10 +17,11 @@ import java.util.Map;
 
 /** Keeps both sides running and has them take turns, so that drift in the machine hits both. */
 public record Comparison(Cluster cluster, Results results, int repeats) {
-  /** Our side runs with the compression and the collector that suit stock Spark best. */
+  /** Our side gets the collector that suits stock Spark best, and runs uncompressed. */
   public void run(Placement placement, Tuning tuning, List<Workload> workloads) throws IOException {
+    var ourTuning = new Tuning(tuning.tmpfs(), false, tuning.parallelGc());
     try (Application stock = cluster.start(Side.STOCK, placement, tuning);
-        Application ours = cluster.start(Side.OURS, placement, tuning)) {
+        Application ours = cluster.start(Side.OURS, placement, ourTuning)) {
       for (Workload workload : workloads) {
         for (Job warmUp : workload.warmUps()) {
           stock.run(warmUp, "warm-up");
