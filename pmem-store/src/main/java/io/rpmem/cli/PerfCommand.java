@@ -1,5 +1,6 @@
 package io.rpmem.cli;
 
+import io.rpmem.store.members.HostPort;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.time.Duration;
@@ -45,7 +46,7 @@ final class PerfCommand implements Callable<Integer> {
         names = "--listen",
         required = true,
         paramLabel = "HOST[:PORT]",
-        converter = HostPort.Converter.class,
+        converter = PerfAddress.class,
         description = "This host's address. Takes PORT (default: 41000; 0 for any) and PORT+1.")
     HostPort address;
 
@@ -68,7 +69,7 @@ final class PerfCommand implements Callable<Integer> {
         names = "--connect",
         required = true,
         paramLabel = "HOST[:PORT]",
-        converter = HostPort.Converter.class,
+        converter = PerfAddress.class,
         description = "The listening side's address.")
     HostPort address;
 

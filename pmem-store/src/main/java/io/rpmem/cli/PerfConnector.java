@@ -3,6 +3,7 @@ package io.rpmem.cli;
 import io.rpmem.cli.PerfProtocol.Request;
 import io.rpmem.cli.PerfProtocol.Step;
 import io.rpmem.cli.PerfProtocol.Window;
+import io.rpmem.store.members.HostPort;
 import io.rpmem.transport.Fabric;
 import io.rpmem.transport.LocalBuffer;
 import io.rpmem.transport.PortRange;

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import io.rpmem.cli.PerfProtocol.Request;
 import io.rpmem.cli.PerfProtocol.Window;
 import io.rpmem.jni.RawMemory;
+import io.rpmem.store.members.HostPort;
 import io.rpmem.store.pool.Pool;
 import io.rpmem.store.pool.PoolBlock;
 import io.rpmem.store.pool.PoolConfig;

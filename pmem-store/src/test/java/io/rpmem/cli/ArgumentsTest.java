@@ -2,6 +2,7 @@ package io.rpmem.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rpmem.store.members.HostPort;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -44,7 +45,7 @@ class ArgumentsTest {
     "::1, ::1, 41000"
   })
   void readsAddresses(String text, String host, int port) {
-    assertThat(new HostPort.Converter().convert(text)).isEqualTo(new HostPort(host, port));
+    assertThat(new PerfAddress().convert(text)).isEqualTo(new HostPort(host, port));
   }
 
   @ParameterizedTest

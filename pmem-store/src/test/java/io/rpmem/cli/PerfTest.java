@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.rpmem.cli.PerfProtocol.Request;
 import io.rpmem.cli.PerfProtocol.Step;
 import io.rpmem.jni.RawMemory;
+import io.rpmem.store.members.HostPort;
 import io.rpmem.transport.rpc.RpcClient;
 import io.rpmem.transport.rpc.RpcConfig;
 import io.rpmem.transport.rpc.RpcConnection;
@@ -43,7 +44,7 @@ class PerfTest {
   void theListenerServesOneRunAndNoticesWhenItIsAbandoned() throws Exception {
     Run listener = new Run("perf", "--listen=127.0.0.1:0", "--provider=tcp");
     String address = listener.awaitOutput(ADDRESS);
-    HostPort at = new HostPort.Converter().convert(address);
+    HostPort at = new PerfAddress().convert(address);
     try (RpcClient rpc = new RpcClient(new RpcConfig(Optional.empty(), Duration.ofSeconds(30)))) {
       RpcConnection first = rpc.connection(at.host(), at.port());
       assertThatThrownBy(() -> RpcConnection.await(first.call(new byte[3])))

@@ -1,0 +1,44 @@
+package io.rpmem.store.members;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+
+/** The servers of a pool. A server that is listed may be down. Any thread may call. */
+public interface Membership extends AutoCloseable {
+  /**
+   * Checks the syntax of {@code servers}, and contacts nobody.
+   *
+   * @throws IllegalArgumentException with both accepted forms
+   */
+  static void check(String servers) {
+    try {
+      if (ZooKeeperUrl.isMeant(servers)) {
+        ZooKeeperUrl.parse(servers);
+      } else {
+        FixedList.parse(servers, HostPort.DEFAULT_PORT);
+      }
+    } catch (IllegalArgumentException e) {
+      throw new IllegalArgumentException(
+          e.getMessage() + " Give servers as host:port,host:port or as zk://host:port/path.", e);
+    }
+  }
+
+  /**
+   * @param servers {@code host:port,...} or {@code zk://host:port[,host:port]/path}
+   * @param timeout how long to wait for ZooKeeper's first list
+   */
+  static Membership open(String servers, Duration timeout) throws IOException {
+    check(servers);
+    if (ZooKeeperUrl.isMeant(servers)) {
+      throw new IOException("This build has no ZooKeeper client. List the servers.");
+    }
+    return FixedList.parse(servers, HostPort.DEFAULT_PORT);
+  }
+
+  /** Never blocks. Through an outage of ZooKeeper, this is the last known list. */
+  List<HostPort> servers();
+
+  @Override
+  void close();
+}
