@@ -8,7 +8,7 @@
   </parent>
   <artifactId>rpmem-pmem-store</artifactId>
 
-  <!-- Spark supplies Netty and SLF4J. The rpmem command takes the optional ones from target/lib. -->
+  <!-- Spark supplies Netty, SLF4J and Curator. The rpmem command takes the optional ones from target/lib. -->
   <dependencies>
     <dependency>
       <groupId>io.rpmem</groupId>
@@ -39,6 +39,55 @@
       <artifactId>picocli</artifactId>
       <version>4.7.7</version>
       <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>com.google.code.gson</groupId>
+      <artifactId>gson</artifactId>
+      <version>2.13.2</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.curator</groupId>
+      <artifactId>curator-framework</artifactId>
+      <version>5.9.0</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.zookeeper</groupId>
+      <artifactId>zookeeper</artifactId>
+      <version>3.9.5</version>
+      <optional>true</optional>
+      <exclusions>
+        <exclusion>
+          <groupId>io.netty</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>ch.qos.logback</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <!-- For ZooKeeper's client, in the version of the rest of Netty. -->
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-handler</artifactId>
+      <version>${netty.version}</version>
+      <scope>runtime</scope>
+      <optional>true</optional>
+    </dependency>
+    <!-- For ZooKeeper's server. -->
+    <dependency>
+      <groupId>io.dropwizard.metrics</groupId>
+      <artifactId>metrics-core</artifactId>
+      <version>4.2.37</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.xerial.snappy</groupId>
+      <artifactId>snappy-java</artifactId>
+      <version>1.1.10.8</version>
+      <scope>test</scope>
     </dependency>
   </dependencies>
 

@@ -26,17 +26,28 @@ public interface Membership extends AutoCloseable {
 
   /**
    * @param servers {@code host:port,...} or {@code zk://host:port[,host:port]/path}
-   * @param timeout how long to wait for ZooKeeper's first list
+   * @param timeout how long to wait for ZooKeeper's first list, and then throw. Zero neither waits
+   *     nor throws, and the list is empty until ZooKeeper answers.
    */
   static Membership open(String servers, Duration timeout) throws IOException {
     check(servers);
-    if (ZooKeeperUrl.isMeant(servers)) {
-      throw new IOException("This build has no ZooKeeper client. List the servers.");
+    if (!ZooKeeperUrl.isMeant(servers)) {
+      return FixedList.parse(servers, HostPort.DEFAULT_PORT);
     }
-    return FixedList.parse(servers, HostPort.DEFAULT_PORT);
+    try {
+      return ZooKeeperList.open(ZooKeeperUrl.parse(servers), timeout, ZooKeeperList.GRACE);
+    } catch (NoClassDefFoundError e) {
+      throw new IOException(
+          "%s needs Curator and ZooKeeper on the class path (%s is missing). Add dist/lib/*."
+              .formatted(servers, e.getMessage()),
+          e);
+    }
   }
 
-  /** Never blocks. Through an outage of ZooKeeper, this is the last known list. */
+  /**
+   * Never blocks. Through an outage of ZooKeeper, this is the last known list. A server that has
+   * left ZooKeeper stays listed for half a minute, and while no other is there.
+   */
   List<HostPort> servers();
 
   @Override
