@@ -80,7 +80,7 @@ final class BenchCommand implements Callable<Integer> {
         chosen.stream()
             .collect(
                 groupingBy(
-                    workload -> BaselineSearch.best(results, workload),
+                    workload -> results.baselineOf(workload.name()),
                     LinkedHashMap::new,
                     toList()));
     for (Placement placement : placements) {

@@ -8,6 +8,7 @@ import io.rpmem.bench.driver.Sample;
 import io.rpmem.bench.job.Job;
 import io.rpmem.bench.report.Side;
 import java.io.BufferedReader;
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.Writer;
 import java.nio.file.Path;
@@ -15,7 +16,7 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 
 /** A running Spark application that executes the jobs it is given. One thread may call it. */
-public final class Application implements AutoCloseable {
+public final class Application implements Closeable {
   private static final ObjectMapper JSON = new ObjectMapper();
   private static final int STOP_SECONDS = 60;
 

@@ -57,7 +57,7 @@ public final class Workloads {
     return new Workload(
         dataFrame ? "small-df" : "small-rdd",
         Collections.nCopies(3, manyTasks),
-        new SmallBlocks(dataFrame, 250, 500, false),
+        new SmallBlocks(dataFrame, 200, 400, false),
         List.of(
             new Case(
                 "Small blocks, " + (dataFrame ? "DataFrame" : "RDD"),

@@ -1,5 +1,8 @@
 package io.rpmem.bench.report;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
+
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.rpmem.bench.driver.Sample;
 import io.rpmem.bench.transport.TransportResult;
@@ -55,6 +58,27 @@ public record Results(
     new ObjectMapper()
         .writerWithDefaultPrettyPrinter()
         .writeValue(folder.resolve(FILE).toFile(), this);
+  }
+
+  /** A workload's trials by configuration, the one that the search started from first. */
+  public Map<Tuning, List<Trial>> trialsOf(String workload) {
+    return trials.stream()
+        .filter(trial -> trial.workload().equals(workload))
+        .collect(groupingBy(Trial::tuning, LinkedHashMap::new, toList()));
+  }
+
+  /** Where the search started, with every change that lowered the median of the trials. */
+  public Tuning baselineOf(String workload) {
+    Map<Tuning, List<Trial>> tried = trialsOf(workload);
+    Tuning start = tried.keySet().iterator().next();
+    double toBeat = Spread.of(tried.get(start), Trial::seconds).median();
+    Tuning best = start;
+    for (var change : tried.entrySet()) {
+      if (Spread.of(change.getValue(), Trial::seconds).median() < toBeat) {
+        best = best.withChange(start, change.getKey());
+      }
+    }
+    return best;
   }
 
   public void describe(Map<String, String> more) {
