@@ -80,9 +80,7 @@ final class BenchCommand implements Callable<Integer> {
         chosen.stream()
             .collect(
                 groupingBy(
-                    workload -> results.baselineOf(workload.name()),
-                    LinkedHashMap::new,
-                    toList()));
+                    workload -> results.baselineOf(workload.name()), LinkedHashMap::new, toList()));
     for (Placement placement : placements) {
       for (var group : byTuning.entrySet()) {
         new Comparison(cluster, results, repeats).run(placement, group.getKey(), group.getValue());

@@ -38,7 +38,8 @@ public record BaselineSearch(Cluster cluster, Results results) {
         for (int round = 1; round <= ROUNDS; round++) {
           running.forEach(
               (tuning, stock) -> {
-                double seconds = stock.run(workload.trial(), tuning.label()).wallSeconds();
+                double seconds =
+                    stock.run(workload.trial(), tuning.label(Side.STOCK)).wallSeconds();
                 trials.add(new Trial(workload.name(), tuning, seconds));
               });
         }

@@ -104,7 +104,8 @@ public final class Cluster implements AutoCloseable {
       List<String> launcher,
       Map<String, String> more)
       throws IOException {
-    System.err.printf("%-14s starting: %s, %s%n", side.label(), placement.label(), tuning.label());
+    System.err.printf(
+        "%-14s starting: %s, %s%n", side.label(), placement.label(), tuning.label(side));
     Map<String, String> conf = conf(side, placement, tuning);
     conf.putAll(more);
     conf.putAll(overrides);

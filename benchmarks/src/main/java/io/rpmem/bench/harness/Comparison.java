@@ -3,7 +3,6 @@ package io.rpmem.bench.harness;
 import io.rpmem.bench.driver.Sample;
 import io.rpmem.bench.harness.Workload.Case;
 import io.rpmem.bench.job.Job;
-import io.rpmem.bench.job.TeraSort;
 import io.rpmem.bench.report.Measurement;
 import io.rpmem.bench.report.Placement;
 import io.rpmem.bench.report.Results;
@@ -17,9 +16,9 @@ import java.util.Map;
 
 /** Keeps both sides running and has them take turns, so that drift in the machine hits both. */
 public record Comparison(Cluster cluster, Results results, int repeats) {
-  /** Our side gets the collector that suits stock Spark best, and runs uncompressed. */
+  /** Our side gets the collector that suits stock Spark best, and is otherwise not tuned. */
   public void run(Placement placement, Tuning tuning, List<Workload> workloads) throws IOException {
-    var ourTuning = new Tuning(tuning.tmpfs(), false, tuning.parallelGc());
+    Tuning ourTuning = tuning.collectorOnly();
     try (Application stock = cluster.start(Side.STOCK, placement, tuning);
         Application ours = cluster.start(Side.OURS, placement, ourTuning)) {
       for (Workload workload : workloads) {
@@ -32,7 +31,8 @@ public record Comparison(Cluster cluster, Results results, int repeats) {
         for (int round = 1; round <= repeats; round++) {
           for (Case row : workload.cases()) {
             sample(stock, row.stock(), row.stock(), stockSamples, round);
-            sample(ours, row.ours(), lastKeepsOutput(row.ours(), round), ourSamples, round);
+            Job job = round == repeats ? row.ours().keepingOutput() : row.ours();
+            sample(ours, row.ours(), job, ourSamples, round);
           }
         }
         for (Case row : workload.cases()) {
@@ -46,6 +46,7 @@ public record Comparison(Cluster cluster, Results results, int repeats) {
                   row.ours().describe(),
                   placement,
                   tuning,
+                  ourTuning,
                   row.target(),
                   stockSamples.get(row.stock()),
                   ourSamples.get(row.ours()),
@@ -62,9 +63,5 @@ public record Comparison(Cluster cluster, Results results, int repeats) {
     if (soFar.size() < round) {
       soFar.add(side.run(job, "run " + round));
     }
-  }
-
-  private Job lastKeepsOutput(Job job, int round) {
-    return round == repeats && job instanceof TeraSort sort ? sort.keepingOutput() : job;
   }
 }

@@ -24,7 +24,8 @@ public record SideStudies(Cluster cluster, Results results, int repeats) {
   public void scaleAndIdle() throws IOException {
     Job small = Workloads.sort(Mode.KEY_PREFIX, SMALL_BYTES);
     Job large = Workloads.sort(Mode.KEY_PREFIX, 10 * SMALL_BYTES);
-    try (Application ours = cluster.start(Side.OURS, Placement.FABRIC, cluster.likelyBest(0))) {
+    Tuning tuning = cluster.likelyBest(0).collectorOnly();
+    try (Application ours = cluster.start(Side.OURS, Placement.FABRIC, tuning)) {
       ours.run(large, "warm-up");
       results.series().put(Results.LARGE_SORT, repeat(ours, large));
       results.series().put(Results.SMALL_SORT, repeat(ours, small));

@@ -14,6 +14,11 @@ public interface Job extends Serializable {
   /** Says what the job does and at what size, for reports. */
   String describe();
 
+  /** The same job, but leaving whatever it writes for the user. */
+  default Job keepingOutput() {
+    return this;
+  }
+
   /** One execution of a job. */
   interface Run {
     /**

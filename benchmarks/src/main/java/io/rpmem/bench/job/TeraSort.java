@@ -36,6 +36,7 @@ public record TeraSort(
     return new TeraSort(mode, Math.max(1, bytes / RECORD_BYTES), partitions, null, null, false);
   }
 
+  @Override
   public TeraSort keepingOutput() {
     return new TeraSort(mode, records, partitions, input, output, true);
   }

@@ -1,5 +1,6 @@
 package io.rpmem.bench.report;
 
+import com.fasterxml.jackson.annotation.JsonAlias;
 import io.rpmem.bench.driver.Sample;
 import java.util.List;
 
@@ -13,11 +14,26 @@ public record Measurement(
     String title,
     String job,
     Placement placement,
-    Tuning tuning,
+    @JsonAlias("tuning") Tuning stockTuning,
+    Tuning ourTuning,
     double target,
     List<Sample> stock,
     List<Sample> ours,
     double floorSeconds) {
+
+  /** Results that hold one tuning are of our side uncompressed. */
+  public Measurement {
+    if (ourTuning == null) {
+      ourTuning = new Tuning(false, false, stockTuning.parallelGc());
+    }
+  }
+
+  /** How a side was set up, which for ours starts with its medium and provider. */
+  String setUp(Side side) {
+    return side == Side.STOCK
+        ? stockTuning.label(side)
+        : ours.get(0).executors().store() + ", " + ourTuning.label(side);
+  }
 
   List<Sample> samples(Side side) {
     return side == Side.STOCK ? stock : ours;

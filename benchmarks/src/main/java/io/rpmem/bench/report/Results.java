@@ -67,18 +67,23 @@ public record Results(
         .collect(groupingBy(Trial::tuning, LinkedHashMap::new, toList()));
   }
 
-  /** Where the search started, with every change that lowered the median of the trials. */
+  /** Where the search started, with every change that made the trials faster. */
   public Tuning baselineOf(String workload) {
     Map<Tuning, List<Trial>> tried = trialsOf(workload);
     Tuning start = tried.keySet().iterator().next();
-    double toBeat = Spread.of(tried.get(start), Trial::seconds).median();
+    double toBeat = geometricMean(tried.get(start));
     Tuning best = start;
     for (var change : tried.entrySet()) {
-      if (Spread.of(change.getValue(), Trial::seconds).median() < toBeat) {
+      if (geometricMean(change.getValue()) < toBeat) {
         best = best.withChange(start, change.getKey());
       }
     }
     return best;
+  }
+
+  /** Each round is faster than the last, so a median would be the middle round's trial alone. */
+  static double geometricMean(List<Trial> trials) {
+    return Math.exp(trials.stream().mapToDouble(t -> Math.log(t.seconds)).average().orElseThrow());
   }
 
   public void describe(Map<String, String> more) {

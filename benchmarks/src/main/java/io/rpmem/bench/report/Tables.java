@@ -1,6 +1,7 @@
 package io.rpmem.bench.report;
 
 import io.rpmem.bench.driver.Sample;
+import io.rpmem.bench.report.Results.Trial;
 import java.util.List;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
@@ -76,7 +77,7 @@ public final class Tables {
             "CPU, s",
             "Task, MiB",
             "Executors, MiB",
-            "Medium, provider");
+            "Set-up");
     for (Measurement of : results.measurements()) {
       for (Side side : Side.values()) {
         List<Sample> samples = of.samples(side);
@@ -93,7 +94,7 @@ public final class Tables {
             "%.0f".formatted(taskMebibytes(samples)),
             "%.0f"
                 .formatted(median(samples, sample -> sample.executors().peakPrivateBytes() / MIB)),
-            side == Side.OURS ? samples.get(0).executors().store() : of.tuning().label());
+            of.setUp(side));
       }
     }
     return table;
@@ -157,11 +158,16 @@ public final class Tables {
   }
 
   private static Table trials(Results results) {
-    var table = new Table("Search for stock Spark's best", "Work", "Configuration", "Trial, s");
-    results.trials().stream()
-        .sorted((a, b) -> a.workload().compareTo(b.workload()))
-        .forEach(
-            trial -> table.add(trial.workload(), trial.tuning().label(), number(trial.seconds())));
+    var table =
+        new Table("Search for stock Spark's best", "Work", "Configuration", "Mean, s", "Chosen");
+    for (String work : results.trials().stream().map(Trial::workload).distinct().toList()) {
+      String chosen = results.baselineOf(work).label(Side.STOCK);
+      for (var tried : results.trialsOf(work).entrySet()) {
+        String seconds = number(Results.geometricMean(tried.getValue()));
+        table.add(work, tried.getKey().label(Side.STOCK), seconds, chosen);
+        chosen = "";
+      }
+    }
     return table;
   }
 

@@ -1,7 +1,7 @@
 package io.rpmem.bench.report;
 
 /**
- * One of stock Spark's configurations.
+ * The choices that an application is started with.
  *
  * @param tmpfs whether shuffle files go to tmpfs. It means nothing to our side, which has none.
  */
@@ -14,11 +14,17 @@ public record Tuning(boolean tmpfs, boolean compress, boolean parallelGc) {
         from.parallelGc == to.parallelGc ? parallelGc : to.parallelGc);
   }
 
-  public String label() {
+  /** Spark's defaults, but for this one's collector. */
+  public Tuning collectorOnly() {
+    return new Tuning(false, true, parallelGc);
+  }
+
+  public String label(Side side) {
+    String collector = parallelGc ? "parallel GC" : "G1";
+    if (side == Side.OURS) {
+      return (compress ? "LZ4 where it pays, " : "uncompressed, ") + collector;
+    }
     return String.join(
-        ", ",
-        tmpfs ? "tmpfs" : "disk",
-        compress ? "LZ4" : "uncompressed",
-        parallelGc ? "parallel GC" : "G1");
+        ", ", tmpfs ? "tmpfs" : "disk", compress ? "LZ4" : "uncompressed", collector);
   }
 }

@@ -27,6 +27,7 @@ class ReportTest {
             "job",
             Placement.FABRIC,
             tuning,
+            tuning.collectorOnly(),
             target,
             samples(9, 30, 8),
             samples(2, 3, 4),
@@ -39,6 +40,21 @@ class ReportTest {
     assertThat(Tables.all(results("sort", 3)).get(0).toText())
         .contains("9.00 (8.00-30.00)", "3.00x", "3x: met");
     assertThat(Tables.all(results("sort", 4)).get(0).toText()).contains("4x: MISSED");
+  }
+
+  @Test
+  void theBaselineTakesEveryChangeThatIsFasterOverAllRounds() {
+    var results = new Results();
+    addTrials(results, new Tuning(true, false, true), 7, 6, 5);
+    addTrials(results, new Tuning(true, true, true), 5, 6.1, 4);
+    addTrials(results, new Tuning(true, false, false), 9, 5.9, 6);
+    addTrials(results, new Tuning(false, false, true), 4, 4, 4);
+
+    assertThat(results.baselineOf("sort")).isEqualTo(new Tuning(false, true, true));
+  }
+
+  private static void addTrials(Results results, Tuning tuning, double... seconds) {
+    Arrays.stream(seconds).forEach(s -> results.trials().add(new Results.Trial("sort", tuning, s)));
   }
 
   @Test
