@@ -15,6 +15,14 @@ final class KeySorter {
     this.comparator = comparator;
   }
 
+  /** For records whose prefixes have been taken already. It takes over the array. */
+  KeySorter(Comparator<Object> comparator, Prefix prefix, long[] prefixes) {
+    this.comparator = comparator;
+    this.prefix = prefix;
+    this.prefixes = prefixes;
+    this.count = prefixes.length;
+  }
+
   /** Notes the key of the next record. */
   void add(Object key) {
     if (count == 0) {
@@ -34,11 +42,6 @@ final class KeySorter {
     return prefix == null;
   }
 
-  /** Whether no key will. */
-  boolean comparesNone() {
-    return prefix != null && prefix.exact();
-  }
-
   long bytes() {
     return (long) prefixes.length * Long.BYTES + (long) count * RadixSort.BYTES_PER_RECORD;
   }
@@ -51,7 +54,7 @@ final class KeySorter {
       return MergeSort.sort(keys, comparator);
     }
     int[] order = RadixSort.sort(prefixes, count);
-    if (!comparesNone()) {
+    if (!prefix.exact()) {
       breakTies(order, keyOf);
     }
     prefixes = new long[0];

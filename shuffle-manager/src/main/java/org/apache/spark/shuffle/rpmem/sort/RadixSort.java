@@ -9,7 +9,10 @@ final class RadixSort {
   /** Per record: the order, and scratch space for it and the prefixes. */
   static final int BYTES_PER_RECORD = 2 * Integer.BYTES + Long.BYTES;
 
-  private static final int MAX_DIGIT_BITS = 10;
+  /** A range that fits the CPU's cache gets a digit wide enough to tell most records apart. */
+  private static final int CACHED_RANGE_BITS = 16;
+
+  private static final int LARGE_RANGE_DIGIT_BITS = 10;
   private static final int MAX_INSERTION_RECORDS = 24;
 
   private final long[] prefixes;
@@ -27,7 +30,10 @@ final class RadixSort {
   /** Sorts the first {@code count} prefixes in place, and returns where each came from. */
   static int[] sort(long[] prefixes, int count) {
     var sort = new RadixSort(prefixes, count);
-    sort.sortRange(0, count);
+    if (count > MAX_INSERTION_RECORDS) {
+      sort.sortRoughly(0, count);
+    }
+    sort.insertionSort(count);
     return sort.order;
   }
 
@@ -39,11 +45,8 @@ final class RadixSort {
     return order;
   }
 
-  private void sortRange(int from, int to) {
-    if (to - from <= MAX_INSERTION_RECORDS) {
-      insertionSort(from, to);
-      return;
-    }
+  /** Leaves each record within a few places of its own, for one insertion sort to finish. */
+  private void sortRoughly(int from, int to) {
     long differing = 0;
     for (int i = from; i < to; i++) {
       differing |= prefixes[i] ^ prefixes[from];
@@ -51,12 +54,13 @@ final class RadixSort {
     if (differing == 0) {
       return;
     }
-    int bits = Math.min(MAX_DIGIT_BITS, Integer.SIZE - Integer.numberOfLeadingZeros(to - from));
+    int rangeBits = Integer.SIZE - Integer.numberOfLeadingZeros(to - from);
+    int bits = rangeBits <= CACHED_RANGE_BITS ? rangeBits : LARGE_RANGE_DIGIT_BITS;
     int shift = Math.max(0, Long.SIZE - Long.numberOfLeadingZeros(differing) - bits);
     int start = from;
     for (int end : distribute(from, to, shift, (1 << bits) - 1)) {
-      if (end - start > 1) {
-        sortRange(start, end);
+      if (end - start > MAX_INSERTION_RECORDS) {
+        sortRoughly(start, end);
       }
       start = end;
     }
@@ -84,12 +88,12 @@ final class RadixSort {
     return next;
   }
 
-  private void insertionSort(int from, int to) {
-    for (int i = from + 1; i < to; i++) {
+  private void insertionSort(int count) {
+    for (int i = 1; i < count; i++) {
       long prefix = prefixes[i];
       int record = order[i];
       int place = i;
-      for (; place > from && Long.compareUnsigned(prefixes[place - 1], prefix) > 0; place--) {
+      for (; place > 0 && Long.compareUnsigned(prefixes[place - 1], prefix) > 0; place--) {
         prefixes[place] = prefixes[place - 1];
         order[place] = order[place - 1];
       }
