@@ -60,6 +60,8 @@ public final class RpmemShuffleManager extends SortShuffleManager
       if (conf.get("spark.master", "").startsWith("local")) {
         checkThisHost();
       }
+    } else {
+      ExecutorStore.loadLibrariesInBackground();
     }
   }
 

@@ -1,6 +1,8 @@
 package org.apache.spark.shuffle.rpmem.executor;
 
+import io.rpmem.jni.Libfabric;
 import io.rpmem.store.client.StoreClient;
+import io.rpmem.store.client.StoreStats;
 import java.io.File;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -67,6 +69,21 @@ public final class ExecutorStore implements AutoCloseable {
     LOG.info("RPMem Shuffle: {}", client.describe());
   }
 
+  /** Loading libfabric takes 0.4 s, mostly asleep, which the first task need not wait for. */
+  public static void loadLibrariesInBackground() {
+    Runnable load =
+        () -> {
+          try {
+            LOG.debug("Loaded libfabric {}", Libfabric.version());
+          } catch (IOException e) {
+            LOG.debug("The first shuffle task will fail with this", e);
+          }
+        };
+    var thread = new Thread(load, "rpmem-loader");
+    thread.setDaemon(true);
+    thread.start();
+  }
+
   private static FrameCoding coding(SparkEnv env, String compressKey) {
     return new FrameCoding(
         env.conf(), env.serializerManager(), env.conf().getBoolean(compressKey, true));
@@ -93,6 +110,17 @@ public final class ExecutorStore implements AutoCloseable {
 
   public FrameCoding coding(int shuffleId) {
     return shuffleId == SPILLS ? spillCoding : shuffleCoding;
+  }
+
+  /**
+   * Whether a stored byte costs more than a copy in memory: the pool is on a disk, or is so full
+   * that what follows may overflow to one. Compression goes by this.
+   */
+  public boolean bytesAreCostly() {
+    StoreStats stats = client.stats();
+    return client.medium().equals("file")
+        || stats.overflowUsedBytes() > 0
+        || stats.poolUsedBytes() > stats.poolCapacityBytes() / 2;
   }
 
   public WriteBuffers writeBuffers() {

@@ -2,16 +2,17 @@ package org.apache.spark.shuffle.rpmem.frame;
 
 import io.rpmem.store.client.MapWriter;
 import java.io.IOException;
+import java.util.function.BooleanSupplier;
 import java.util.zip.CRC32C;
 import org.apache.spark.unsafe.Platform;
 
 /** Writes one map's runs to the store as frames. One thread at a time may call it. */
 public final class FrameWriter {
-  private static final int MAX_FRAMES_BETWEEN_TRIES = 64;
   private static final long CONTENT = (long) Platform.BYTE_ARRAY_OFFSET + Frame.PAYLOAD_OFFSET;
 
   private final MapWriter out;
   private final FrameCoding coding;
+  private final CompressionRule rule;
   private final int salt;
   private final boolean wholeRecords;
   private final CRC32C crc = new CRC32C();
@@ -23,25 +24,30 @@ public final class FrameWriter {
   private int partition;
   private long segmentBytes;
 
-  // After a frame that does not shrink, compression is tried at doubling intervals.
-  private int framesBetweenTries;
-  private int framesUntilTry;
-
   /**
    * Starts the frames of one map.
    *
    * @param wholeRecords whether each piece is a record. Frames then end between records where they
    *     can. Otherwise a segment is one stream, and all its frames but the last are continued.
+   * @param bytesAreCostly whether a stored byte costs more than a copy in memory, so that any frame
+   *     that shrinks is worth compressing. It is asked before each run.
    */
   public FrameWriter(
-      MapWriter out, FrameCoding coding, int shuffleId, long mapId, boolean wholeRecords) {
+      MapWriter out,
+      FrameCoding coding,
+      int shuffleId,
+      long mapId,
+      boolean wholeRecords,
+      BooleanSupplier bytesAreCostly) {
     this.out = out;
     this.coding = coding;
+    this.rule = new CompressionRule(bytesAreCostly);
     this.salt = Frame.salt(shuffleId, mapId);
     this.wholeRecords = wholeRecords;
   }
 
   public void beginRun(int runBytes, int segments) throws IOException {
+    rule.onRun();
     capacityBytes = Math.min(runBytes, Frame.MAX_CONTENT_BYTES);
     frame = Frame.atLeast(frame, Frame.PAYLOAD_OFFSET + capacityBytes);
     // At worst, a record just over a frame's size ends the frame before it and takes two more.
@@ -129,25 +135,19 @@ public final class FrameWriter {
   /** Returns the size of the payload left in {@code packed}, or -1 where it does not pay. */
   private int compress() throws IOException {
     Compressor compressor = coding.compressor();
-    if (compressor == null || contentBytes < compressor.minFrameBytes()) {
-      return -1;
-    }
-    if (framesUntilTry > 0) {
-      framesUntilTry--;
+    if (compressor == null || contentBytes < compressor.minFrameBytes() || !rule.triesNext()) {
       return -1;
     }
     packed = Frame.atLeast(packed, frame.length);
     int offset = Frame.PAYLOAD_OFFSET + Integer.BYTES;
-    int worthwhileBytes = contentBytes - contentBytes / 16;
+    int worthwhileBytes = rule.worthwhileBytes(contentBytes);
     int bytes =
         compressor.compress(
             frame, Frame.PAYLOAD_OFFSET, contentBytes, packed, offset, worthwhileBytes);
+    rule.onTry(bytes >= 0);
     if (bytes < 0) {
-      framesBetweenTries = Math.min(2 * framesBetweenTries + 1, MAX_FRAMES_BETWEEN_TRIES);
-      framesUntilTry = framesBetweenTries;
       return -1;
     }
-    framesBetweenTries = 0;
     Frame.putInt(packed, Frame.PAYLOAD_OFFSET, contentBytes);
     return Integer.BYTES + bytes;
   }

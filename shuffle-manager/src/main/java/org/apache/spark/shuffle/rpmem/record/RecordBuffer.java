@@ -8,6 +8,10 @@ import org.apache.spark.unsafe.Platform;
 /**
  * Native memory that holds the serialized records of the next run in arrival order, as pieces that
  * each belong to a partition. One thread at a time may call it.
+ *
+ * <p>With few partitions, a small piece is given room after it, which its partition's next records
+ * move into while they are still in the CPU's cache. Grouping then copies kilobytes at a time, and
+ * does not miss the cache on each record.
  */
 public final class RecordBuffer implements AutoCloseable {
   /** Leaves room below 2 GiB for the frames' headers. */
@@ -15,17 +19,35 @@ public final class RecordBuffer implements AutoCloseable {
 
   private static final int FIRST_BYTES = 256 << 10;
   private static final int FIRST_PIECES = 4096;
-  private static final int INDEX_BYTES_PER_PIECE = 3 * Integer.BYTES;
+  private static final int INDEX_BYTES_PER_PIECE = 4 * Integer.BYTES;
+  private static final int MAX_CHUNK_BYTES = 16 << 10;
+  private static final int MIN_CHUNK_BYTES = 1 << 10;
+  private static final int MAX_UNFILLED_BYTES = 512 << 10;
 
   private long address = Platform.allocateMemory(FIRST_BYTES);
   private int capacityBytes = FIRST_BYTES;
   private int usedBytes;
+  private int pendingStart;
+  private int contentBytes;
 
   private int pieces;
   private int[] partitionOf = new int[FIRST_PIECES];
-  // Piece i spans bounds[i] to bounds[i + 1].
-  private int[] bounds = new int[FIRST_PIECES + 1];
+  private int[] starts = new int[FIRST_PIECES];
+  private int[] ends = new int[FIRST_PIECES];
   private int[] order = new int[0];
+
+  private int chunkBytes;
+  // Per partition, if there are few: its last piece, and the room after that.
+  private int[] lastPiece = new int[0];
+  private int[] roomBytes = new int[0];
+
+  /** Call while the buffer is empty. */
+  public void prepareFor(int partitions) {
+    int bytes = Math.min(MAX_CHUNK_BYTES, MAX_UNFILLED_BYTES / Math.max(1, partitions));
+    chunkBytes = bytes < MIN_CHUNK_BYTES ? 0 : bytes;
+    lastPiece = new int[chunkBytes == 0 ? 0 : partitions];
+    roomBytes = new int[lastPiece.length];
+  }
 
   /** Makes room for that many more bytes, and returns the address to write them at. */
   long reserve(long bytes) {
@@ -42,12 +64,36 @@ public final class RecordBuffer implements AutoCloseable {
 
   /** Gives the bytes since the last piece to a partition. */
   void endPiece(int partition) {
+    int bytes = usedBytes - pendingStart;
+    contentBytes += bytes;
+    if (chunkBytes > 0 && bytes < roomBytes[partition]) {
+      int piece = lastPiece[partition];
+      Platform.copyMemory(null, address + pendingStart, null, address + ends[piece], bytes);
+      ends[piece] += bytes;
+      roomBytes[partition] -= bytes;
+      usedBytes = pendingStart;
+    } else {
+      addPiece(partition, bytes);
+    }
+  }
+
+  private void addPiece(int partition, int bytes) {
     if (pieces == partitionOf.length) {
       partitionOf = Arrays.copyOf(partitionOf, 2 * pieces);
-      bounds = Arrays.copyOf(bounds, 2 * pieces + 1);
+      starts = Arrays.copyOf(starts, 2 * pieces);
+      ends = Arrays.copyOf(ends, 2 * pieces);
     }
-    partitionOf[pieces++] = partition;
-    bounds[pieces] = usedBytes;
+    partitionOf[pieces] = partition;
+    starts[pieces] = pendingStart;
+    ends[pieces] = usedBytes;
+    if (chunkBytes > 0) {
+      int room = bytes <= chunkBytes / 8 ? chunkBytes - bytes : 0;
+      advanceTo(reserve(room) + room);
+      lastPiece[partition] = pieces;
+      roomBytes[partition] = room;
+    }
+    pieces++;
+    pendingStart = usedBytes;
   }
 
   private void grow(long neededBytes) {
@@ -81,15 +127,15 @@ public final class RecordBuffer implements AutoCloseable {
     if (pieces == 0) {
       return 0;
     }
-    int[] ends = new int[partitionBytes.length];
-    frames.beginRun(usedBytes, groupByPartition(ends));
+    int[] groupEnds = new int[partitionBytes.length];
+    frames.beginRun(contentBytes, groupByPartition(groupEnds));
     long runBytes = 0;
     int start = 0;
-    for (int partition = 0; partition < ends.length; partition++) {
-      if (ends[partition] > start) {
+    for (int partition = 0; partition < groupEnds.length; partition++) {
+      if (groupEnds[partition] > start) {
         frames.beginSegment(partition);
-        append(frames, start, ends[partition]);
-        start = ends[partition];
+        append(frames, start, groupEnds[partition]);
+        start = groupEnds[partition];
         long segmentBytes = frames.endSegment();
         partitionBytes[partition] += segmentBytes;
         runBytes += segmentBytes;
@@ -103,35 +149,38 @@ public final class RecordBuffer implements AutoCloseable {
   private void append(FrameWriter frames, int from, int to) throws IOException {
     for (int i = from; i < to; i++) {
       int piece = order[i];
-      frames.append(address + bounds[piece], bounds[piece + 1] - bounds[piece]);
+      frames.append(address + starts[piece], ends[piece] - starts[piece]);
     }
   }
 
   /** Fills {@code order}, sets where each partition ends in it, and counts those not empty. */
-  private int groupByPartition(int[] ends) {
+  private int groupByPartition(int[] groupEnds) {
     for (int piece = 0; piece < pieces; piece++) {
-      ends[partitionOf[piece]]++;
+      groupEnds[partitionOf[piece]]++;
     }
     int segments = 0;
     int start = 0;
-    for (int partition = 0; partition < ends.length; partition++) {
-      int count = ends[partition];
+    for (int partition = 0; partition < groupEnds.length; partition++) {
+      int count = groupEnds[partition];
       segments += count > 0 ? 1 : 0;
-      ends[partition] = start;
+      groupEnds[partition] = start;
       start += count;
     }
     if (order.length < pieces) {
       order = new int[partitionOf.length];
     }
     for (int piece = 0; piece < pieces; piece++) {
-      order[ends[partitionOf[piece]]++] = piece;
+      order[groupEnds[partitionOf[piece]]++] = piece;
     }
     return segments;
   }
 
   public void clear() {
     usedBytes = 0;
+    pendingStart = 0;
+    contentBytes = 0;
     pieces = 0;
+    Arrays.fill(roomBytes, 0);
   }
 
   @Override

@@ -53,10 +53,11 @@ public final class RpmemShuffleWriter extends ShuffleWriter<Object, Object> {
       throws IOException {
     ShuffleDependency<Object, Object, Object> dependency = handle.dependency();
     int partitions = partitioner.numPartitions();
+    boolean combines = dependency.mapSideCombine();
     try (MapOutput output =
         MapOutput.ofMap(
-            executor, handle.format(), handle.shuffleId(), mapId, partitions, context)) {
-      if (dependency.mapSideCombine()) {
+            executor, handle.format(), handle.shuffleId(), mapId, partitions, combines, context)) {
+      if (combines) {
         writeCombined(records, output);
       } else {
         writePlain(records, output);

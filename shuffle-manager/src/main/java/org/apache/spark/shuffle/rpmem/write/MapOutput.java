@@ -36,26 +36,45 @@ public final class MapOutput implements AutoCloseable {
   private long writeNanos;
 
   private MapOutput(
-      ExecutorStore executor, RecordFormat format, int shuffleId, long mapId, int partitions)
+      ExecutorStore executor,
+      RecordFormat format,
+      int shuffleId,
+      long mapId,
+      int partitions,
+      boolean combined)
       throws IOException {
     partitionBytes = new long[partitions];
     store = executor.client().openMap(shuffleId, mapId, partitions);
     frames =
-        new FrameWriter(store, executor.coding(shuffleId), shuffleId, mapId, format.wholeRecords());
+        new FrameWriter(
+            store,
+            executor.coding(shuffleId),
+            shuffleId,
+            mapId,
+            format.wholeRecords(),
+            () -> combined || executor.bytesAreCostly());
     buffers = executor.writeBuffers();
     buffer = buffers.borrow();
+    buffer.prepareFor(partitions);
     encoder = format.encoder(buffer, partitions);
   }
 
+  /**
+   * Starts a map's output.
+   *
+   * @param combined whether the map has combined its records. That job is after fewer bytes, and
+   *     compressing them adds little to what combining took.
+   */
   public static MapOutput ofMap(
       ExecutorStore executor,
       RecordFormat format,
       int shuffleId,
       long mapId,
       int partitions,
+      boolean combined,
       TaskContext context)
       throws IOException {
-    var output = new MapOutput(executor, format, shuffleId, mapId, partitions);
+    var output = new MapOutput(executor, format, shuffleId, mapId, partitions, combined);
     output.runBytes = output.buffers.runBytes(partitions);
     output.memory =
         new TaskMemory(
@@ -65,7 +84,7 @@ public final class MapOutput implements AutoCloseable {
 
   public static MapOutput ofSpill(ExecutorStore executor, RecordFormat format, long spillId)
       throws IOException {
-    return new MapOutput(executor, format, ExecutorStore.SPILLS, spillId, 1);
+    return new MapOutput(executor, format, ExecutorStore.SPILLS, spillId, 1, false);
   }
 
   public void write(int partition, Object key, Object value) throws IOException {

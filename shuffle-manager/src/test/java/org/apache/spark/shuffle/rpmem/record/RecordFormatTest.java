@@ -1,20 +1,19 @@
 package org.apache.spark.shuffle.rpmem.record;
 
+import static org.apache.spark.shuffle.rpmem.record.FramedStore.CONF;
+import static org.apache.spark.shuffle.rpmem.record.FramedStore.KRYO;
+import static org.apache.spark.shuffle.rpmem.record.FramedStore.SHUFFLE;
+import static org.apache.spark.shuffle.rpmem.record.FramedStore.coding;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.rpmem.store.client.Fetch;
 import io.rpmem.store.client.MapWriter;
-import io.rpmem.store.client.Source;
-import io.rpmem.store.client.StoreClient;
 import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Optional;
 import java.util.Random;
+import java.util.stream.IntStream;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.Example;
@@ -24,35 +23,21 @@ import net.jqwik.api.Provide;
 import net.jqwik.api.constraints.IntRange;
 import net.jqwik.api.lifecycle.AfterContainer;
 import net.jqwik.api.lifecycle.BeforeContainer;
-import org.apache.spark.SparkConf;
 import org.apache.spark.serializer.JavaSerializer;
-import org.apache.spark.serializer.KryoSerializer;
-import org.apache.spark.serializer.SerializerManager;
 import org.apache.spark.shuffle.rpmem.frame.FrameCoding;
-import org.apache.spark.shuffle.rpmem.frame.FrameReader;
-import org.apache.spark.shuffle.rpmem.frame.FrameWriter;
-import org.apache.spark.shuffle.rpmem.frame.Range;
-import org.apache.spark.shuffle.rpmem.settings.Settings;
+import org.apache.spark.shuffle.rpmem.record.FramedStore.Layout;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.execution.UnsafeRowSerializer;
-import scala.Option;
 
 /** Records go through the buffer, the frames and a real store, and back. */
 class RecordFormatTest {
-  private static final SparkConf CONF = new SparkConf(false);
-  private static final KryoSerializer KRYO = new KryoSerializer(CONF);
-  private static final int SHUFFLE = 3;
   private static final int PARTITIONS = 5;
 
-  private static StoreClient store;
-  private static long nextMapId;
+  private static FramedStore store;
 
   @BeforeContainer
   static void openStore() throws IOException {
-    List<Path> dirs = List.of(Path.of(System.getProperty("java.io.tmpdir")));
-    store =
-        StoreClient.embedded(
-            new Settings(CONF).storeConfig("127.0.0.1", dirs, Optional.empty(), "test"), () -> {});
+    store = new FramedStore();
   }
 
   @AfterContainer
@@ -77,7 +62,7 @@ class RecordFormatTest {
       assertThat(Arrays.deepEquals(read(format, coding, mapId, partition), expected.toArray()))
           .isTrue();
     }
-    store.freeMap(SHUFFLE, mapId);
+    store.free(mapId);
   }
 
   @Property(seed = "3", tries = 30)
@@ -106,9 +91,9 @@ class RecordFormatTest {
     RecordFormat format = RecordFormat.of(KRYO, CONF);
     FrameCoding coding = coding("lz4", random.nextBoolean(), false);
     long mapId = write(format, coding, List.of("ab".repeat(random.nextInt(400))), 1);
-    byte[] stored = storedBytes(mapId);
+    byte[] stored = store.storedBytes(mapId);
     stored[random.nextInt(stored.length)] ^= (byte) (1 << random.nextInt(8));
-    store.freeMap(SHUFFLE, mapId);
+    store.free(mapId);
     storeRaw(mapId, 0, stored);
 
     assertThatThrownBy(() -> read(format, coding, mapId, 0)).hasMessageContaining("is damaged");
@@ -118,8 +103,8 @@ class RecordFormatTest {
   void aSoundFrameOfAnotherMapIsRefused() throws IOException {
     RecordFormat format = RecordFormat.of(KRYO, CONF);
     FrameCoding coding = coding("lz4", true, false);
-    byte[] stored = storedBytes(write(format, coding, List.of("text"), 1));
-    long other = nextMapId++;
+    byte[] stored = store.storedBytes(write(format, coding, List.of("text"), 1));
+    long other = store.nextMapId++;
     storeRaw(other, 0, stored);
 
     assertThatThrownBy(() -> read(format, coding, other, 0)).hasMessageContaining("CRC32C");
@@ -130,8 +115,8 @@ class RecordFormatTest {
     RecordFormat format = RecordFormat.of(KRYO, CONF);
     FrameCoding coding = coding("lz4", true, false);
     long mapId = write(format, coding, List.of("text"), 1);
-    byte[] stored = storedBytes(mapId);
-    store.freeMap(SHUFFLE, mapId);
+    byte[] stored = store.storedBytes(mapId);
+    store.free(mapId);
     storeRaw(mapId, 1, stored);
 
     assertThatThrownBy(() -> read(format, coding, mapId, 1)).hasMessageContaining("CRC32C");
@@ -142,10 +127,10 @@ class RecordFormatTest {
     RecordFormat format = RecordFormat.of(KRYO, CONF);
     List<Object> items = List.of("a secret");
 
-    assertThat(storedBytes(write(format, coding("lz4", false, false), items, 1)))
+    assertThat(store.storedBytes(write(format, coding("lz4", false, false), items, 1)))
         .asString()
         .contains("a secret");
-    assertThat(storedBytes(write(format, coding("lz4", false, true), items, 1)))
+    assertThat(store.storedBytes(write(format, coding("lz4", false, true), items, 1)))
         .asString()
         .doesNotContain("a secret");
   }
@@ -204,77 +189,30 @@ class RecordFormatTest {
         .ofMaxSize(400);
   }
 
-  private static FrameCoding coding(String codec, boolean compress, boolean encrypt) {
-    SparkConf conf = CONF.clone().set("spark.io.compression.codec", codec);
-    Option<byte[]> key = Option.apply(encrypt ? new byte[16] : null);
-    return new FrameCoding(conf, new SerializerManager(KRYO, conf, key), compress);
-  }
-
-  /** Record i has the key i, and goes to the partitions in turn. */
+  /** Record i has the key i. Every frame that shrinks is compressed. */
   private static long write(
       RecordFormat format, FrameCoding coding, List<Object> values, int recordsPerRun)
       throws IOException {
-    long mapId = nextMapId++;
-    try (MapWriter map = store.openMap(SHUFFLE, mapId, PARTITIONS);
-        var buffer = new RecordBuffer();
-        RecordEncoder encoder = format.encoder(buffer, PARTITIONS)) {
-      var frames = new FrameWriter(map, coding, SHUFFLE, mapId, format.wholeRecords());
-      for (int i = 0; i < values.size(); i++) {
-        encoder.write(i % PARTITIONS, i, values.get(i));
-        if ((i + 1) % recordsPerRun == 0 || i + 1 == values.size()) {
-          encoder.endRun();
-          buffer.drainTo(frames, new long[PARTITIONS]);
-        }
-      }
-      map.commit();
-    }
-    return mapId;
+    List<Integer> keys = IntStream.range(0, values.size()).boxed().toList();
+    return store.write(new Layout(format, coding, PARTITIONS, recordsPerRun, true), keys, values);
   }
 
   /** Returns keys and values in turn. */
   private static Object[] read(RecordFormat format, FrameCoding coding, long mapId, int partition)
       throws IOException {
-    var listener =
-        new FrameReader.Listener() {
-          @Override
-          public void onEnd() {}
-
-          @Override
-          public RuntimeException onFailure(IOException cause) {
-            return new UncheckedIOException(cause);
-          }
-        };
     List<Object> items = new ArrayList<>();
-    try (Fetch fetch = fetch(mapId, partition)) {
-      format
-          .decoder(
-              new FrameReader(
-                  fetch, coding, SHUFFLE, new Range(partition, partition + 1), listener))
-          .forEachRemaining(
-              record -> {
-                items.add(record._1());
-                items.add(record._2() instanceof UnsafeRow row ? row.copy() : record._2());
-              });
-    }
+    format
+        .decoder(store.frames(coding, mapId, partition))
+        .forEachRemaining(
+            record -> {
+              items.add(record._1());
+              items.add(record._2() instanceof UnsafeRow row ? row.copy() : record._2());
+            });
     return items.toArray();
   }
 
-  private static Fetch fetch(long mapId, int partition) throws IOException {
-    var source = new Source(store.address(), new long[] {mapId});
-    return store.fetch(SHUFFLE, partition, partition + 1, List.of(source));
-  }
-
-  private static byte[] storedBytes(long mapId) throws IOException {
-    try (Fetch fetch = fetch(mapId, 0)) {
-      assertThat(fetch.nextMap()).isTrue();
-      byte[] bytes = new byte[(int) fetch.mapBytes()];
-      fetch.readFully(bytes, 0, bytes.length);
-      return bytes;
-    }
-  }
-
   private static void storeRaw(long mapId, int partition, byte[] bytes) throws IOException {
-    try (MapWriter map = store.openMap(SHUFFLE, mapId, PARTITIONS)) {
+    try (MapWriter map = store.client.openMap(SHUFFLE, mapId, PARTITIONS)) {
       map.beginRun(bytes.length);
       map.write(bytes, 0, bytes.length);
       map.endSegment(partition);
