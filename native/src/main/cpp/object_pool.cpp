@@ -22,7 +22,7 @@ Error pool_error(const std::string& operation, int code = errno) {
 }
 
 PMEMobjpool* create(const std::string& path, const std::string& layout, size_t bytes) {
-  // The unsafe-shutdown count matters only to a pool that is reopened, and reading it needs root.
+  // Reading a device's unsafe-shutdown count needs root. Readers' checksums find such damage.
   static std::once_flag configured;
   std::call_once(configured, [] {
     int enabled = 0;
@@ -36,7 +36,19 @@ PMEMobjpool* create(const std::string& path, const std::string& layout, size_t b
   return pool;
 }
 
+PMEMobjpool* reopen(const std::string& path, const std::string& layout) {
+  PMEMobjpool* pool = pmemobj_open(path.c_str(), layout.c_str());
+  if (pool == nullptr) {
+    const int code = errno;
+    throw pool_error("pmemobj_open " + path, code);
+  }
+  return pool;
+}
+
 }  // namespace
+
+ObjectPool::ObjectPool(const std::string& path, const std::string& layout)
+    : pool_(reopen(path, layout), pmemobj_close) {}
 
 ObjectPool::ObjectPool(const std::string& path, const std::string& layout, size_t bytes)
     : pool_(create(path, layout, bytes), pmemobj_close) {}
@@ -46,6 +58,15 @@ uint64_t ObjectPool::root(size_t bytes) {
   const PMEMoid root = pmemobj_root(pool_.get(), bytes);
   if (root.off == 0) throw pool_error("pmemobj_root");
   return root.off;
+}
+
+std::vector<Object> ObjectPool::objects() {
+  const std::lock_guard lock(mutex_);
+  std::vector<Object> found;
+  for (PMEMoid at = pmemobj_first(pool_.get()); at.off != 0; at = pmemobj_next(at)) {
+    found.push_back({at.off, pmemobj_alloc_usable_size(at), pmemobj_type_num(at)});
+  }
+  return found;
 }
 
 unsigned ObjectPool::define_class(size_t unit_bytes, unsigned units_per_run) {

@@ -13,6 +13,12 @@
 
 namespace rpmem {
 
+struct Object {
+  uint64_t offset;
+  uint64_t bytes;
+  uint64_t type;
+};
+
 // Thread-safe, except for destruction.
 class ObjectPool {
  public:
@@ -20,10 +26,16 @@ class ObjectPool {
   // header must be zero, `bytes` is 0.
   ObjectPool(const std::string& path, const std::string& layout, size_t bytes);
 
+  // Opens an existing pool of that layout, and finishes what a crash interrupted.
+  ObjectPool(const std::string& path, const std::string& layout);
+
   char* base() const { return reinterpret_cast<char*>(pool_.get()); }
 
-  // Returns the offset of the zeroed root object.
+  // Returns the offset of the root object, which is zero in a new pool.
   uint64_t root(size_t bytes);
+
+  // The published objects, but for the root.
+  std::vector<Object> objects();
 
   // Returns the id of an allocation class whose objects take 1 to 64 units, header included.
   unsigned define_class(size_t unit_bytes, unsigned units_per_run);

@@ -52,6 +52,11 @@ Registration Target::expose(void* address, size_t bytes, bool writable) {
   return domain_.register_memory(address, bytes, FI_REMOTE_READ | (writable ? FI_REMOTE_WRITE : 0));
 }
 
+void Target::disconnect() {
+  const std::lock_guard lock(domain_.mutex());
+  endpoints_.clear();
+}
+
 void Target::serve() {
   pthread_setname_np(pthread_self(), "rpmem-serve");
   sigset_t broken_pipe;

@@ -26,6 +26,9 @@ class Target {
   Registration expose(void* address, size_t bytes, bool writable);
   void withdraw(uint64_t key) { domain_.deregister(key); }
 
+  // Closes every connection, and with it any transfer that a software provider has begun.
+  void disconnect();
+
  private:
   void serve();
   void handle(ConnectionEvent& event);

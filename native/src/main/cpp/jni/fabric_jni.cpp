@@ -58,6 +58,10 @@ RPMEM_JNI(void, FabricTarget, nativeWithdraw)(JNIEnv* env, jclass, jlong target,
   guarded(env, [&] { from_handle<Target>(target)->withdraw(key); });
 }
 
+RPMEM_JNI(void, FabricTarget, nativeDisconnect)(JNIEnv*, jclass, jlong target) {
+  from_handle<Target>(target)->disconnect();
+}
+
 RPMEM_JNI(void, FabricTarget, nativeClose)(JNIEnv*, jclass, jlong target) {
   delete from_handle<Target>(target);
 }

@@ -11,6 +11,23 @@ RPMEM_JNI(jlong, ObjectPool, nativeCreate)
   });
 }
 
+RPMEM_JNI(jlong, ObjectPool, nativeOpen)(JNIEnv* env, jclass, jstring path, jstring layout) {
+  return guarded(
+      env, [&] { return to_handle(new ObjectPool(to_string(env, path), to_string(env, layout))); });
+}
+
+RPMEM_JNI(jlongArray, ObjectPool, nativeObjects)(JNIEnv* env, jclass, jlong pool) {
+  return guarded(env, [&] {
+    static_assert(sizeof(Object) == 3 * sizeof(jlong));
+    const std::vector<Object> objects = from_handle<ObjectPool>(pool)->objects();
+    const auto count = static_cast<jsize>(3 * objects.size());
+    jlongArray array = env->NewLongArray(count);
+    check_pending(env);
+    env->SetLongArrayRegion(array, 0, count, reinterpret_cast<const jlong*>(objects.data()));
+    return array;
+  });
+}
+
 RPMEM_JNI(void, ObjectPool, nativeClose)(JNIEnv*, jclass, jlong pool) {
   delete from_handle<ObjectPool>(pool);
 }

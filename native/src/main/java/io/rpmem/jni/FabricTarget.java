@@ -44,6 +44,13 @@ public final class FabricTarget implements AutoCloseable {
     }
   }
 
+  /** Closes every connection. Peers may connect again. */
+  public synchronized void disconnect() {
+    if (handle != 0) {
+      nativeDisconnect(handle);
+    }
+  }
+
   /** When this returns, no peer can reach the exposed memory. */
   @Override
   public synchronized void close() {
@@ -63,6 +70,8 @@ public final class FabricTarget implements AutoCloseable {
       throws NativeException;
 
   private static native void nativeWithdraw(long handle, long key);
+
+  private static native void nativeDisconnect(long handle);
 
   private static native void nativeClose(long handle);
 }

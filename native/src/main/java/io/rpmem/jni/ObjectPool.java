@@ -2,6 +2,8 @@ package io.rpmem.jni;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 
 /**
  * A libpmemobj pool whose objects are named by their offsets. Thread-safe, but the owner closes it
@@ -13,6 +15,9 @@ public final class ObjectPool implements AutoCloseable {
 
   /** The allocation class that lets libpmemobj choose. */
   public static final int DEFAULT_CLASS = 0;
+
+  /** A published object. */
+  public record Entry(long offset, long bytes, long type) {}
 
   private final long handle;
 
@@ -29,12 +34,28 @@ public final class ObjectPool implements AutoCloseable {
     return new ObjectPool(nativeCreate(path.toString(), layout, bytes));
   }
 
+  /** Opens an existing pool of that layout, and finishes what a crash interrupted. */
+  public static ObjectPool open(Path path, String layout) throws IOException {
+    NativeLibrary.load();
+    return new ObjectPool(nativeOpen(path.toString(), layout));
+  }
+
+  /** The published objects, but for the root. */
+  public List<Entry> objects() throws NativeException {
+    long[] fields = nativeObjects(handle);
+    List<Entry> objects = new ArrayList<>();
+    for (int at = 0; at < fields.length; at += 3) {
+      objects.add(new Entry(fields[at], fields[at + 1], fields[at + 2]));
+    }
+    return objects;
+  }
+
   /** The address of offset 0. */
   public long base() {
     return nativeBase(handle);
   }
 
-  /** Returns the offset of the zeroed root object. */
+  /** Returns the offset of the root object, which is zero in a new pool. */
   public long root(long bytes) throws NativeException {
     return nativeRoot(handle, bytes);
   }
@@ -71,6 +92,10 @@ public final class ObjectPool implements AutoCloseable {
 
   private static native long nativeCreate(String path, String layout, long bytes)
       throws NativeException;
+
+  private static native long nativeOpen(String path, String layout) throws NativeException;
+
+  private static native long[] nativeObjects(long pool) throws NativeException;
 
   private static native void nativeClose(long pool);
 

@@ -25,6 +25,8 @@ public final class RawMemory {
   private static final MethodHandle COPY =
       find(
           "copyMemory", void.class, Object.class, long.class, Object.class, long.class, long.class);
+  private static final MethodHandle FILL =
+      find("setMemory", void.class, long.class, long.class, byte.class);
   private static final long ARRAY_BASE = arrayBase();
 
   private RawMemory() {}
@@ -107,6 +109,14 @@ public final class RawMemory {
 
   public static void copy(long sourceAddress, long targetAddress, long bytes) {
     copy(null, sourceAddress, null, targetAddress, bytes);
+  }
+
+  public static void zero(long address, long bytes) {
+    try {
+      FILL.invokeExact(address, bytes, (byte) 0);
+    } catch (Throwable t) {
+      throw unchecked(t);
+    }
   }
 
   private static void copy(Object source, long from, Object target, long to, long bytes) {
