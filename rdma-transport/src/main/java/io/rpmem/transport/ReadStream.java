@@ -93,6 +93,11 @@ public final class ReadStream implements AutoCloseable {
     consume(target, offset, length);
   }
 
+  /** Like {@link #readFully(byte[], int, int)}, into memory outside the heap. */
+  public void readFully(long address, long bytes) throws IOException {
+    consume(null, address, bytes);
+  }
+
   /** Like {@link #readFully} without the copy. The bytes still cross the network. */
   public void skip(long bytes) throws IOException {
     consume(null, 0, bytes);
@@ -125,7 +130,8 @@ public final class ReadStream implements AutoCloseable {
     }
   }
 
-  private void consume(byte[] target, int offset, long bytes) throws IOException {
+  /** Without an array, {@code offset} is an address, or 0 to drop the bytes. */
+  private void consume(byte[] target, long offset, long bytes) throws IOException {
     reading.lock();
     try {
       for (long done = 0; done < bytes; ) {
@@ -134,7 +140,9 @@ public final class ReadStream implements AutoCloseable {
         }
         int part = (int) Math.min(bytes - done, chunkBytes - position);
         if (target != null) {
-          RawMemory.get(chunkAddress + position, target, offset + (int) done, part);
+          RawMemory.get(chunkAddress + position, target, (int) (offset + done), part);
+        } else if (offset != 0) {
+          RawMemory.copy(chunkAddress + position, offset + done, part);
         }
         done += part;
         position += part;

@@ -225,7 +225,9 @@ public final class RegionClient implements AutoCloseable {
         failure
             + (errno == NativeException.ETIMEDOUT
                 ? ". The peer is frozen or out of reach. Check that firewalls pass"
-                    + " spark.shuffle.rpmem.ports, or raise spark.network.timeout."
+                    + " spark.shuffle.rpmem.ports, or raise "
+                    + fabric.config().timeoutSetting()
+                    + "."
                 : ". The peer has stopped or refused. If it is running, check that"
                     + " spark.shuffle.rpmem.interface names a network that both hosts are on."));
   }

@@ -62,6 +62,16 @@ public final class RegionServer implements AutoCloseable {
     }
   }
 
+  /**
+   * Makes sure that no transfer still reaches a region that has been closed. A card stops at once.
+   * A software provider would finish a transfer that it has begun, so its peers are disconnected.
+   */
+  public void fence() {
+    if (!fabric.pinsMemory()) {
+      target.disconnect();
+    }
+  }
+
   /** Ends every connection and region. After this, their memory may be unmapped. */
   @Override
   public void close() {

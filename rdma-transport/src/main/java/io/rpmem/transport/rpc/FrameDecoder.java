@@ -12,8 +12,8 @@ final class FrameDecoder extends ByteToMessageDecoder {
 
   private int limitBytes = HANDSHAKE_LIMIT_BYTES;
 
-  void trustPeer() {
-    limitBytes = RpcConfig.MAX_MESSAGE_BYTES;
+  void trustPeer(int newLimitBytes) {
+    limitBytes = newLimitBytes;
   }
 
   @Override

@@ -6,7 +6,7 @@ import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
 import java.security.SecureRandom;
 import java.util.Arrays;
-import java.util.Optional;
+import java.util.List;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
 
@@ -33,17 +33,19 @@ final class Handshake {
   private static final int GREETING_BYTES = 9 + NONCE_BYTES;
   private static final String HMAC = "HmacSHA256";
 
-  private final Optional<byte[]> secret;
+  private final Secrets source;
+  private final List<byte[]> secrets;
   private final byte[] ours;
   private byte[] theirs;
 
-  Handshake(Optional<byte[]> secret) {
-    this.secret = secret;
+  Handshake(Secrets source) throws IOException {
+    this.source = source;
+    this.secrets = source.current();
     byte[] nonce = new byte[NONCE_BYTES];
-    if (secret.isPresent()) {
+    if (!secrets.isEmpty()) {
       new SecureRandom().nextBytes(nonce);
     }
-    byte hasSecret = (byte) (secret.isPresent() ? 1 : 0);
+    byte hasSecret = (byte) (secrets.isEmpty() ? 0 : 1);
     ByteBuffer greeting = ByteBuffer.allocate(GREETING_BYTES);
     this.ours = greeting.putInt(MAGIC).putInt(VERSION).put(hasSecret).put(nonce).array();
   }
@@ -56,7 +58,7 @@ final class Handshake {
   /** The client's first step. */
   Frame prove(Frame challenge) throws IOException {
     readGreeting(challenge, Frame.CHALLENGE);
-    byte[] proof = sign(Frame.PROOF, theirs, ours);
+    byte[] proof = sign(0, Frame.PROOF, theirs, ours);
     ByteBuffer body = ByteBuffer.allocate(GREETING_BYTES + proof.length);
     return new Frame(Frame.PROOF, 0, body.put(ours).put(proof).array());
   }
@@ -64,18 +66,23 @@ final class Handshake {
   /** The server's last step. */
   Frame welcome(Frame proof) throws IOException {
     readGreeting(proof, Frame.PROOF);
-    verify(
-        sign(Frame.PROOF, ours, theirs),
-        Arrays.copyOfRange(proof.body, GREETING_BYTES, proof.body.length));
-    return new Frame(Frame.WELCOME, 0, sign(Frame.WELCOME, ours, theirs));
+    byte[] found = Arrays.copyOfRange(proof.body, GREETING_BYTES, proof.body.length);
+    for (int secret = 0; secret < Math.max(secrets.size(), 1); secret++) {
+      if (MessageDigest.isEqual(sign(secret, Frame.PROOF, ours, theirs), found)) {
+        return new Frame(Frame.WELCOME, 0, sign(secret, Frame.WELCOME, ours, theirs));
+      }
+    }
+    throw mismatch();
   }
 
   /** The client's last step. */
   void finish(Frame welcome) throws IOException {
     if (welcome.type != Frame.WELCOME) {
-      throw new IOException(welcome.type == Frame.FAILURE ? welcome.text() : STRANGER);
+      throw new IOException(STRANGER);
     }
-    verify(sign(Frame.WELCOME, theirs, ours), welcome.body);
+    if (!MessageDigest.isEqual(sign(0, Frame.WELCOME, theirs, ours), welcome.body)) {
+      throw mismatch();
+    }
   }
 
   boolean greeted() {
@@ -96,32 +103,33 @@ final class Handshake {
     if (frame.body.length < GREETING_BYTES) {
       throw new IOException(STRANGER);
     }
-    if ((in.get() != 0) != secret.isPresent()) {
+    if ((in.get() != 0) == secrets.isEmpty()) {
       throw new IOException(
-          "only one of the two ends has a secret. Give spark.authenticate one value on every host.");
+          "only one of the two ends has a secret. Give %s one value on every host."
+              .formatted(source.setting()));
     }
     theirs = Arrays.copyOf(frame.body, GREETING_BYTES);
   }
 
-  private byte[] sign(byte step, byte[] serverGreeting, byte[] clientGreeting) throws IOException {
-    if (secret.isEmpty()) {
+  private byte[] sign(int secret, byte step, byte[] serverGreeting, byte[] clientGreeting)
+      throws IOException {
+    if (secrets.isEmpty()) {
       return new byte[0];
     }
     try {
       Mac mac = Mac.getInstance(HMAC);
-      mac.init(new SecretKeySpec(secret.get(), HMAC));
+      mac.init(new SecretKeySpec(secrets.get(secret), HMAC));
       mac.update(step);
       mac.update(serverGreeting);
       return mac.doFinal(clientGreeting);
     } catch (GeneralSecurityException | IllegalArgumentException e) {
-      throw new IOException("cannot sign with spark.authenticate.secret: " + e.getMessage(), e);
+      throw new IOException("cannot sign with " + source.setting() + ": " + e.getMessage(), e);
     }
   }
 
-  private static void verify(byte[] expected, byte[] found) throws IOException {
-    if (!MessageDigest.isEqual(expected, found)) {
-      throw new IOException(
-          "authentication failed: the two ends have different secrets (spark.authenticate.secret).");
-    }
+  private IOException mismatch() {
+    return new IOException(
+        "authentication failed: the two ends have different secrets (%s)."
+            .formatted(source.setting()));
   }
 }

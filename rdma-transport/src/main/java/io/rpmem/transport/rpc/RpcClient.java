@@ -4,6 +4,7 @@ import io.netty.channel.EventLoopGroup;
 import io.netty.util.NetUtil;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** Keeps one connection to each server that it is asked for, all on one thread. Thread-safe. */
@@ -11,6 +12,7 @@ public final class RpcClient implements AutoCloseable {
   private final RpcConfig config;
   private final EventLoopGroup loop = EventLoops.start("rpmem-rpc-client");
   private final Map<String, RpcConnection> connections = new ConcurrentHashMap<>();
+  private final Set<RpcConnection> all = ConcurrentHashMap.newKeySet();
   private boolean closed;
 
   public RpcClient(RpcConfig config) {
@@ -24,9 +26,18 @@ public final class RpcClient implements AutoCloseable {
     if (existing != null && existing.isOpen()) {
       return existing;
     }
-    RpcConnection connection = new RpcConnection(name, config, loop.next());
+    RpcConnection connection = connect(host, port);
     connections.put(name, connection);
     connection.onClose(() -> connections.remove(name, connection));
+    return connection;
+  }
+
+  /** Like {@link #connection}, but always a new one, which the caller does not share. */
+  public synchronized RpcConnection connect(String host, int port) {
+    RpcConnection connection =
+        new RpcConnection(NetUtil.toSocketAddressString(host, port), config, loop.next());
+    all.add(connection);
+    connection.onClose(() -> all.remove(connection));
     if (closed) {
       connection.fail("the client was closed");
     } else {
@@ -41,7 +52,7 @@ public final class RpcClient implements AutoCloseable {
     List<RpcConnection> open;
     synchronized (this) {
       closed = true;
-      open = List.copyOf(connections.values());
+      open = List.copyOf(all);
     }
     open.forEach(connection -> connection.fail("the client was closed"));
     EventLoops.stop(loop);

@@ -6,10 +6,21 @@ import java.util.Optional;
 /**
  * What both ends of a connection need.
  *
- * @param secret if present, each end proves to the other that it has it
+ * @param secrets if there are any, each end proves to the other that it has one
  * @param timeout the deadline of a handshake and of each call
+ * @param maxRequestBytes a server closes the connection of a client that sends more at once
+ * @param maxConnections a server refuses more
  */
-public record RpcConfig(Optional<byte[]> secret, Duration timeout) {
+public record RpcConfig(
+    Secrets secrets, Duration timeout, int maxRequestBytes, int maxConnections) {
   /** The largest request or reply. */
   public static final int MAX_MESSAGE_BYTES = 16 << 20;
+
+  public RpcConfig(Secrets secrets, Duration timeout) {
+    this(secrets, timeout, MAX_MESSAGE_BYTES, Integer.MAX_VALUE);
+  }
+
+  public RpcConfig(Optional<byte[]> sparkSecret, Duration timeout) {
+    this(Secrets.ofSpark(sparkSecret), timeout);
+  }
 }

@@ -105,6 +105,13 @@ public final class RpcConnection {
   }
 
   void connect(String host, int port) {
+    Handshake handshake;
+    try {
+      handshake = new Handshake(config.secrets());
+    } catch (IOException e) {
+      fail(e.getMessage());
+      return;
+    }
     ChannelFuture connecting =
         new Bootstrap()
             .group(loop)
@@ -116,7 +123,7 @@ public final class RpcConnection {
                   @Override
                   protected void initChannel(Channel channel) {
                     FrameDecoder decoder = new FrameDecoder();
-                    channel.pipeline().addLast(decoder, new Inbound(decoder));
+                    channel.pipeline().addLast(decoder, new Inbound(handshake, decoder));
                   }
                 })
             .connect(host, port);
@@ -126,16 +133,19 @@ public final class RpcConnection {
             fail(attempt.cause() + ". The peer has stopped, or a firewall blocks its port.");
           }
         });
-    afterTimeout(
-        () -> {
-          if (welcomed == null) {
-            fail(silence());
-          }
-        });
+    Future<?> deadline =
+        afterTimeout(
+            () -> {
+              if (welcomed == null) {
+                fail(silence());
+              }
+            });
+    onClose(() -> deadline.cancel(false));
     onClose(() -> connecting.channel().close());
   }
 
-  void fail(String reason) {
+  /** Closes the connection, and fails its calls with the reason. */
+  public void fail(String reason) {
     if (closed.complete(reason)) {
       calls.values().forEach(call -> call.completeExceptionally(failure(reason)));
     }
@@ -180,10 +190,11 @@ public final class RpcConnection {
   }
 
   private final class Inbound extends SimpleChannelInboundHandler<Frame> {
-    private final Handshake handshake = new Handshake(config.secret());
+    private final Handshake handshake;
     private final FrameDecoder decoder;
 
-    Inbound(FrameDecoder decoder) {
+    Inbound(Handshake handshake, FrameDecoder decoder) {
+      this.handshake = handshake;
       this.decoder = decoder;
     }
 
@@ -191,11 +202,13 @@ public final class RpcConnection {
     protected void channelRead0(ChannelHandlerContext context, Frame frame) throws IOException {
       if (welcomed != null) {
         complete(frame);
+      } else if (frame.type == Frame.FAILURE) {
+        throw new IOException(frame.text());
       } else if (!handshake.greeted()) {
         context.writeAndFlush(handshake.prove(frame).encode());
       } else if (isOpen()) {
         handshake.finish(frame);
-        decoder.trustPeer();
+        decoder.trustPeer(RpcConfig.MAX_MESSAGE_BYTES);
         welcomed = context.channel();
         beforeWelcome.forEach(RpcConnection.this::write);
         beforeWelcome.clear();

@@ -6,6 +6,7 @@ import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoopGroup;
+import io.netty.channel.socket.nio.NioChannelOption;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.rpmem.transport.PortRange;
 import java.io.IOException;
@@ -14,6 +15,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
 import java.net.UnknownHostException;
+import jdk.net.ExtendedSocketOptions;
 
 /** Accepts connections and passes their requests to a handler, on one thread. Thread-safe. */
 public final class RpcServer implements AutoCloseable {
@@ -34,13 +36,31 @@ public final class RpcServer implements AutoCloseable {
         new ServerBootstrap()
             .group(loop)
             .channel(NioServerSocketChannel.class)
+            // A peer whose host has vanished is noticed in two minutes. A paused one still answers.
             .childOption(ChannelOption.SO_KEEPALIVE, true)
+            .childOption(NioChannelOption.of(ExtendedSocketOptions.TCP_KEEPIDLE), 60)
+            .childOption(NioChannelOption.of(ExtendedSocketOptions.TCP_KEEPINTERVAL), 10)
+            .childOption(NioChannelOption.of(ExtendedSocketOptions.TCP_KEEPCOUNT), 6)
             .childHandler(
                 new ChannelInitializer<Channel>() {
                   private long lastId;
+                  private int open;
 
                   @Override
                   protected void initChannel(Channel channel) {
+                    if (open == config.maxConnections()) {
+                      String reason =
+                          "the server has its limit of %d connections. Raise its --max-connections.";
+                      channel
+                          .eventLoop()
+                          .execute(
+                              () ->
+                                  ServerSession.refuse(
+                                      channel, reason.formatted(config.maxConnections())));
+                      return;
+                    }
+                    open++;
+                    var unused = channel.closeFuture().addListener(closed -> open--);
                     FrameDecoder decoder = new FrameDecoder();
                     ServerSession session = new ServerSession(++lastId, config, decoder, handler);
                     channel.pipeline().addLast(decoder, session);

@@ -1,9 +1,11 @@
 package io.rpmem.transport.rpc;
 
+import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.SimpleChannelInboundHandler;
 import java.io.IOException;
+import java.net.ProtocolException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Future;
@@ -17,7 +19,7 @@ final class ServerSession extends SimpleChannelInboundHandler<Frame> {
   private final RpcConfig config;
   private final FrameDecoder decoder;
   private final RpcHandler handler;
-  private final Handshake handshake;
+  private Handshake handshake;
   private Future<?> handshakeDeadline;
   private boolean trusted;
   private boolean closing;
@@ -27,7 +29,6 @@ final class ServerSession extends SimpleChannelInboundHandler<Frame> {
     this.config = config;
     this.decoder = decoder;
     this.handler = handler;
-    this.handshake = new Handshake(config.secret());
   }
 
   @Override
@@ -35,7 +36,19 @@ final class ServerSession extends SimpleChannelInboundHandler<Frame> {
     Runnable close = context::close;
     handshakeDeadline =
         context.executor().schedule(close, config.timeout().toMillis(), TimeUnit.MILLISECONDS);
-    context.writeAndFlush(handshake.challenge().encode());
+    try {
+      handshake = new Handshake(config.secrets());
+      context.writeAndFlush(handshake.challenge().encode());
+    } catch (IOException e) {
+      closing = true;
+      refuse(context.channel(), "the server cannot read its secret. Check its --secret-file.");
+    }
+  }
+
+  static void refuse(Channel channel, String reason) {
+    channel
+        .writeAndFlush(Frame.failure(0, reason).encode())
+        .addListener(ChannelFutureListener.CLOSE);
   }
 
   @Override
@@ -61,19 +74,19 @@ final class ServerSession extends SimpleChannelInboundHandler<Frame> {
     try {
       context.writeAndFlush(handshake.welcome(proof).encode());
       trusted = true;
-      decoder.trustPeer();
+      decoder.trustPeer(config.maxRequestBytes());
       handshakeDeadline.cancel(false);
     } catch (IOException refusal) {
       closing = true;
-      context
-          .writeAndFlush(Frame.failure(0, refusal.getMessage()).encode())
-          .addListener(ChannelFutureListener.CLOSE);
+      refuse(context.channel(), refusal.getMessage());
     }
   }
 
-  private CompletableFuture<byte[]> handle(Frame request) {
+  private CompletableFuture<byte[]> handle(Frame request) throws ProtocolException {
     try {
       return handler.handle(id, request.body);
+    } catch (ProtocolException malformed) {
+      throw malformed;
     } catch (IOException | RuntimeException e) {
       return CompletableFuture.failedFuture(e);
     }

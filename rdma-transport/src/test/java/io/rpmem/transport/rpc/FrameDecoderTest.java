@@ -15,7 +15,7 @@ import net.jqwik.api.constraints.Size;
 class FrameDecoderTest {
   private static EmbeddedChannel trustedChannel() {
     FrameDecoder decoder = new FrameDecoder();
-    decoder.trustPeer();
+    decoder.trustPeer(RpcConfig.MAX_MESSAGE_BYTES);
     return new EmbeddedChannel(decoder);
   }
 

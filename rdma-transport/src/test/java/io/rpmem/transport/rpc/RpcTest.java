@@ -137,10 +137,10 @@ class RpcTest {
 
   @Test
   void proofsCannotBeReplayedOrReflected() throws IOException {
-    Handshake server = new Handshake(secret("s"));
-    Handshake client = new Handshake(secret("s"));
+    Handshake server = new Handshake(Secrets.ofSpark(secret("s")));
+    Handshake client = new Handshake(Secrets.ofSpark(secret("s")));
     Frame proof = client.prove(server.challenge());
-    assertThatThrownBy(() -> new Handshake(secret("s")).welcome(proof))
+    assertThatThrownBy(() -> new Handshake(Secrets.ofSpark(secret("s"))).welcome(proof))
         .hasMessageContaining("authentication failed");
     byte[] signature = new byte[32];
     ByteBuffer.wrap(proof.body).get(proof.body.length - 32, signature);
@@ -151,9 +151,9 @@ class RpcTest {
 
   @Test
   void anotherProtocolVersionIsNamed() {
-    Frame challenge = new Handshake(secret(null)).challenge();
+    Frame challenge = new Handshake(Secrets.ofSpark(secret(null))).challenge();
     ByteBuffer.wrap(challenge.body).putInt(4, 99);
-    assertThatThrownBy(() -> new Handshake(secret(null)).prove(challenge))
+    assertThatThrownBy(() -> new Handshake(Secrets.ofSpark(secret(null))).prove(challenge))
         .hasMessageContaining("versions " + Handshake.VERSION + " and 99");
   }
 
