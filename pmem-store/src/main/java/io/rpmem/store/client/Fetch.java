@@ -1,11 +1,11 @@
 package io.rpmem.store.client;
 
-import io.rpmem.store.maps.Store;
 import java.io.EOFException;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.BooleanSupplier;
 
 /**
  * Reads some partitions of many maps. This process's own maps come first, while the other stores'
@@ -17,7 +17,8 @@ import java.util.Objects;
 public final class Fetch implements AutoCloseable {
   record Part(FetchPlan plan, SourceReader reader) {}
 
-  private final Store store;
+  private final BooleanSupplier storeClosed;
+  private final Runnable onRelease;
   private final List<Part> parts;
   private final List<Part> waiting;
   private volatile boolean closing;
@@ -29,9 +30,10 @@ public final class Fetch implements AutoCloseable {
   private ReadPath path;
   private long earlierWaitNanos;
 
-  /** Takes over one hold on the store. Every part has a map. */
-  Fetch(Store store, List<Part> parts) {
-    this.store = store;
+  /** Every part has a map. {@code onRelease} runs once, when the fetch holds nothing any more. */
+  Fetch(List<Part> parts, BooleanSupplier storeClosed, Runnable onRelease) {
+    this.storeClosed = storeClosed;
+    this.onRelease = onRelease;
     this.parts = List.copyOf(parts);
     this.waiting = new ArrayList<>(parts);
   }
@@ -132,12 +134,14 @@ public final class Fetch implements AutoCloseable {
     if (closing) {
       throw new IOException("The fetch has been closed");
     }
-    store.checkOpen();
+    if (storeClosed.getAsBoolean()) {
+      throw new IOException("The store has been closed");
+    }
   }
 
   /** A read that this side cut short must not be blamed on the source. */
   private IOException failed(IOException failure) {
-    boolean ownDoing = closing || store.pool().isClosed();
+    boolean ownDoing = closing || storeClosed.getAsBoolean();
     close();
     return ownDoing && failure instanceof FetchException
         ? new IOException("The fetch or its store has been closed")
@@ -148,7 +152,7 @@ public final class Fetch implements AutoCloseable {
     if (!released) {
       released = true;
       parts.forEach(part -> part.reader.close());
-      store.release();
+      onRelease.run();
     }
   }
 }

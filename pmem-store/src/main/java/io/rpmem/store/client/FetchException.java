@@ -8,11 +8,18 @@ public final class FetchException extends IOException {
 
   private final int source;
   private final long mapId;
+  private final boolean answer;
 
-  FetchException(int source, long mapId, String message, Throwable cause) {
+  FetchException(int source, long mapId, String message, Throwable cause, boolean answer) {
     super(message, cause);
     this.source = source;
     this.mapId = mapId;
+    this.answer = answer;
+  }
+
+  /** Whether the store itself said that it cannot give the map, so that asking again is useless. */
+  boolean isAnswer() {
+    return answer;
   }
 
   /** The index of the source in the fetch's list. */

@@ -14,7 +14,7 @@ import java.util.List;
 final class LeasedPage {
   final int bytes;
   final boolean urgent;
-  private final Peers.Link link;
+  private final StoreLink link;
   private final Page page;
   private final ReadStream stream;
   private final long safeUntilNanos;
@@ -27,7 +27,7 @@ final class LeasedPage {
    *     side
    * @param stream yields the page's bytes next, or is null if the page is mapped
    */
-  LeasedPage(Peers.Link link, Page page, boolean urgent, long askedAtNanos, ReadStream stream) {
+  LeasedPage(StoreLink link, Page page, boolean urgent, long askedAtNanos, ReadStream stream) {
     this.link = link;
     this.page = page;
     this.bytes = (int) page.bytes();
@@ -81,7 +81,7 @@ final class LeasedPage {
     release(link, page);
   }
 
-  static void release(Peers.Link link, Page page) {
+  static void release(StoreLink link, Page page) {
     if (page.leaseId() != 0) {
       link.connection.send(new Request.Release(page.leaseId()).encode());
     }

@@ -19,7 +19,7 @@ final class Locator {
   private static final int PAGES_AHEAD = 3;
 
   private final FetchPlan plan;
-  private final Peers peers;
+  private final Route route;
   private final ReadRing ring;
   private final Deque<LeasedPage> pages = new ArrayDeque<>(PAGES_AHEAD);
 
@@ -42,13 +42,13 @@ final class Locator {
   private boolean closed;
   private FetchException failure;
 
-  Locator(FetchPlan plan, Peers peers, ReadRing ring) {
-    this(plan, peers, ring, new long[plan.mapIds().length]);
+  Locator(FetchPlan plan, Route route, ReadRing ring) {
+    this(plan, route, ring, new long[plan.mapIds().length]);
   }
 
-  private Locator(FetchPlan plan, Peers peers, ReadRing ring, long[] mapBytes) {
+  private Locator(FetchPlan plan, Route route, ReadRing ring, long[] mapBytes) {
     this.plan = plan;
-    this.peers = peers;
+    this.route = route;
     this.ring = ring;
     this.mapBytes = mapBytes;
   }
@@ -56,7 +56,7 @@ final class Locator {
   /** Closes this locator and returns one that starts at a position that has been located before. */
   Locator restartAt(int startMap, long startBytes) {
     close();
-    Locator next = new Locator(plan, peers, ring, mapBytes);
+    Locator next = new Locator(plan, route, ring, mapBytes);
     next.sized = sized;
     next.map = startMap;
     next.skipBytes = startBytes;
@@ -89,9 +89,6 @@ final class Locator {
       if (closed) {
         throw new IOException("The fetch has been closed");
       }
-      if (failure != null) {
-        throw failure;
-      }
       LeasedPage page = pages.pollFirst();
       if (page != null) {
         askAhead();
@@ -99,6 +96,10 @@ final class Locator {
       }
       if (orSizeOf >= 0 && hasSize(orSizeOf)) {
         return null;
+      }
+      // A failure concerns what comes after the pages, and so must wait its turn.
+      if (failure != null) {
+        throw failure;
       }
       if (asking) {
         awaitReply();
@@ -146,9 +147,9 @@ final class Locator {
 
   private void ask(boolean urgent) {
     long[] ids = plan.mapIds();
-    Peers.Link link;
+    StoreLink link;
     try {
-      link = peers.link(plan.source().address());
+      link = route.link();
     } catch (IOException e) {
       fail(e);
       return;
@@ -172,7 +173,7 @@ final class Locator {
   }
 
   private synchronized void onReply(
-      Peers.Link link, boolean urgent, long askedAtNanos, byte[] message, Throwable thrown) {
+      StoreLink link, boolean urgent, long askedAtNanos, byte[] message, Throwable thrown) {
     asking = false;
     notifyAll();
     if (thrown != null) {
@@ -182,7 +183,7 @@ final class Locator {
     try {
       Reply reply = Reply.decode(message);
       if (reply instanceof Reply.Unavailable missing) {
-        failure = plan.failure(missing.mapId(), missing.reason(), null);
+        failure = plan.unavailable(missing.mapId(), missing.reason());
       } else if (closed) {
         LeasedPage.release(link, (Page) reply);
       } else {
@@ -194,7 +195,7 @@ final class Locator {
     }
   }
 
-  private void accept(Peers.Link link, Page page, boolean urgent, long askedAtNanos)
+  private void accept(StoreLink link, Page page, boolean urgent, long askedAtNanos)
       throws IOException {
     boolean moved = advance(page);
     if (urgent && !moved) {

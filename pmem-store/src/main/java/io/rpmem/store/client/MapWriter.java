@@ -1,8 +1,10 @@
 package io.rpmem.store.client;
 
-import io.rpmem.store.maps.PendingMap;
+import io.rpmem.store.maps.MapLayout;
+import io.rpmem.store.maps.MapSink;
 import java.io.IOException;
 import java.util.Objects;
+import java.util.function.Supplier;
 
 /**
  * Writes one map: any number of runs, each made of segments in order of partition. Readers see all
@@ -17,14 +19,18 @@ public final class MapWriter implements AutoCloseable {
     CLOSED
   }
 
-  private final PendingMap map;
+  private final MapSink sink;
+  private final MapLayout map;
   private final int partitions;
   private final Runnable onRun;
+  private final Supplier<String> address;
   private State state = State.BETWEEN_RUNS;
   private int nextPartition;
 
-  MapWriter(PendingMap map, int partitions, Runnable onRun) {
-    this.map = map;
+  MapWriter(MapSink sink, int partitions, Runnable onRun, Supplier<String> address) {
+    this.sink = sink;
+    this.map = new MapLayout(sink, partitions);
+    this.address = address;
     this.partitions = partitions;
     this.onRun = onRun;
   }
@@ -32,7 +38,7 @@ public final class MapWriter implements AutoCloseable {
   /** Starts a run of at most {@code maxBytes}, up to 2 GiB. What it does not use costs nothing. */
   public void beginRun(long maxBytes) throws IOException {
     require(State.BETWEEN_RUNS);
-    if (maxBytes < 0 || maxBytes > PendingMap.MAX_RUN_BYTES) {
+    if (maxBytes < 0 || maxBytes > MapLayout.MAX_RUN_BYTES) {
       throw new IOException("A run holds from 0 bytes to 2 GiB, not " + maxBytes);
     }
     onRun.run();
@@ -41,12 +47,12 @@ public final class MapWriter implements AutoCloseable {
     state = State.IN_RUN;
   }
 
-  /** Copies bytes of the current segment into the pool. */
+  /** Copies bytes of the current segment. */
   public void write(byte[] source, int offset, int length) throws IOException {
     require(State.IN_RUN);
     Objects.checkFromIndexSize(offset, length, source.length);
     try {
-      map.write(source, offset, length);
+      sink.write(source, offset, length);
     } catch (Throwable t) {
       state = State.FAILED;
       throw t;
@@ -75,11 +81,14 @@ public final class MapWriter implements AutoCloseable {
   /**
    * Shows the map to readers, and closes this writer. The map is dropped if another of its id was
    * committed first, or if its shuffle was freed while it was written.
+   *
+   * @return where the map is, for a {@link Source}
    */
-  public void commit() throws IOException {
+  public String commit() throws IOException {
     require(State.BETWEEN_RUNS);
     try {
-      map.commit();
+      sink.commit(map.runs());
+      return address.get();
     } finally {
       close();
     }
@@ -90,7 +99,7 @@ public final class MapWriter implements AutoCloseable {
   public void close() {
     if (state != State.CLOSED) {
       state = State.CLOSED;
-      map.close();
+      sink.close();
     }
   }
 

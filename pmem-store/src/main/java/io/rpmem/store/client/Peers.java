@@ -1,25 +1,18 @@
 package io.rpmem.store.client;
 
-import io.rpmem.store.protocol.Reply.SharedFile;
 import io.rpmem.store.protocol.Request.Locate;
 import io.rpmem.store.protocol.StoreAddress;
 import io.rpmem.transport.rpc.RpcClient;
-import io.rpmem.transport.rpc.RpcConnection;
 import java.io.IOException;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
-/** The other stores that this process is connected to. Thread-safe. */
+/** The embedded stores that this process is connected to. Thread-safe. */
 final class Peers {
-  private static final Logger LOG = LoggerFactory.getLogger(Peers.class);
-
   private final RpcClient rpc;
   private final UUID bootId;
-  private final Map<String, Link> links = new ConcurrentHashMap<>();
+  private final Map<String, StoreLink> links = new ConcurrentHashMap<>();
 
   /** {@code bootId} is {@link Locate#NO_MAPPING} if no pool is to be mapped. */
   Peers(RpcClient rpc, UUID bootId) {
@@ -28,14 +21,15 @@ final class Peers {
   }
 
   /** Returns at once, and connects if need be. */
-  Link link(String address) throws IOException {
-    Link known = links.get(address);
+  StoreLink link(String address) throws IOException {
+    StoreLink known = links.get(address);
     if (known != null && known.connection.isOpen()) {
       return known;
     }
     StoreAddress store = StoreAddress.parse(address);
-    Link link = new Link(store, rpc.connection(store.host(), store.port()), bootId);
-    Link chosen = links.merge(address, link, (old, fresh) -> old.connection.isOpen() ? old : fresh);
+    StoreLink link = new StoreLink(store, rpc.connection(store.host(), store.port()), bootId);
+    StoreLink chosen =
+        links.merge(address, link, (old, fresh) -> old.connection.isOpen() ? old : fresh);
     if (chosen == link) {
       link.connection.onClose(
           () -> {
@@ -44,57 +38,5 @@ final class Peers {
           });
     }
     return chosen;
-  }
-
-  /**
-   * One connection to a store, and the mappings of its pool. They end with the connection, because
-   * a mapping would keep a dead store's memory from coming back.
-   */
-  static final class Link {
-    final StoreAddress store;
-    final RpcConnection connection;
-    private final Map<Integer, MappedFile> mapped = new HashMap<>();
-    private volatile UUID bootId;
-
-    private Link(StoreAddress store, RpcConnection connection, UUID bootId) {
-      this.store = store;
-      this.connection = connection;
-      this.bootId = bootId;
-    }
-
-    /** What a locate should say of this host. */
-    UUID bootId() {
-      return bootId;
-    }
-
-    /** Returns a mapping for the caller to release, or null. Later pages then use the fabric. */
-    synchronized MappedFile map(SharedFile file) {
-      if (!connection.isOpen()) {
-        return null;
-      }
-      MappedFile mapping = mapped.get(file.number());
-      if (mapping == null) {
-        try {
-          mapping = MappedFile.open(store.storeId(), file);
-          mapped.put(file.number(), mapping);
-        } catch (IOException e) {
-          if (!bootId.equals(Locate.NO_MAPPING)) {
-            LOG.info(
-                "The store at {} is on this host, but its pool cannot be mapped ({}). It is read"
-                    + " over the fabric.",
-                store,
-                e.getMessage());
-          }
-          bootId = Locate.NO_MAPPING;
-          return null;
-        }
-      }
-      return mapping.users.tryRetain() ? mapping : null;
-    }
-
-    private synchronized void unmapAll() {
-      mapped.values().forEach(file -> file.users.release());
-      mapped.clear();
-    }
   }
 }

@@ -8,7 +8,8 @@ import java.util.concurrent.atomic.LongAdder;
 /**
  * Reads another store's maps, page by page. Bytes are delivered only if their lease was still good
  * after they were copied. If it was not, the reader locates again from where it is, so leases need
- * no renewal and a slow reader costs the store nothing for long.
+ * no renewal and a slow reader costs the store nothing for long. Replicas have the same bytes, so
+ * it fails over in the same way.
  */
 final class RemoteReader implements SourceReader {
   /** Pages up to this size are copied out whole, which frees their lease and their slot at once. */
@@ -17,11 +18,14 @@ final class RemoteReader implements SourceReader {
   private static final int MAX_FRUITLESS_LOCATES = 5;
 
   private final FetchPlan plan;
+  private final Route route;
   private final LongAdder mappedBytes;
   private volatile Locator locator;
   private volatile boolean woken;
   private long earlierWaitNanos;
   private int fruitless;
+  private int failedAtMap = -1;
+  private long failedAtOffset;
 
   // The reader's position.
   private int map;
@@ -35,7 +39,8 @@ final class RemoteReader implements SourceReader {
   private int pageLeftBytes;
   private ReadPath path = ReadPath.FABRIC;
 
-  RemoteReader(FetchPlan plan, Locator locator, LongAdder mappedBytes) {
+  RemoteReader(FetchPlan plan, Route route, Locator locator, LongAdder mappedBytes) {
+    this.route = route;
     this.plan = plan;
     this.locator = locator;
     this.mappedBytes = mappedBytes;
@@ -109,7 +114,12 @@ final class RemoteReader implements SourceReader {
   }
 
   private void nextPage(int orSizeOf) throws IOException {
-    leased = locator.next(orSizeOf);
+    try {
+      leased = locator.next(orSizeOf);
+    } catch (FetchException e) {
+      failOver(e);
+      return;
+    }
     if (leased == null) {
       return;
     }
@@ -130,7 +140,7 @@ final class RemoteReader implements SourceReader {
     }
   }
 
-  /** False if the lease had lapsed, and the page has been dropped. */
+  /** False if the lease had lapsed or the store has failed, and the page has been dropped. */
   private boolean readLeased(byte[] target, int offset, int length) throws IOException {
     boolean good;
     try {
@@ -138,7 +148,8 @@ final class RemoteReader implements SourceReader {
     } catch (InterruptedIOException e) {
       throw e;
     } catch (IOException e) {
-      throw plan.failure(plan.mapIds()[map], e.getMessage(), e);
+      failOver(plan.failure(plan.mapIds()[map], e.getMessage(), e));
+      return false;
     }
     if (!good) {
       lapsed();
@@ -158,6 +169,16 @@ final class RemoteReader implements SourceReader {
           "each lease ran out before a megabyte arrived. Raise spark.network.timeout.",
           null);
     }
+    locateAgain();
+  }
+
+  private void failOver(FetchException failure) throws IOException {
+    boolean progressed = map != failedAtMap || mapOffset != failedAtOffset;
+    failedAtMap = map;
+    failedAtOffset = mapOffset;
+    long start = System.nanoTime();
+    route.recover(failure, progressed, () -> woken);
+    earlierWaitNanos += System.nanoTime() - start;
     locateAgain();
   }
 

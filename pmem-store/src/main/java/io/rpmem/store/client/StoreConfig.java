@@ -1,9 +1,17 @@
 package io.rpmem.store.client;
 
+import io.rpmem.jni.NativeLibrary;
+import io.rpmem.store.media.BootId;
+import io.rpmem.store.protocol.Request;
+import io.rpmem.transport.Fabric;
+import io.rpmem.transport.PortRange;
+import io.rpmem.transport.TransportConfig;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.UUID;
 
 /**
  * The settings of one store and its client.
@@ -36,5 +44,21 @@ public record StoreConfig(
     poolDirs = List.copyOf(poolDirs);
     overflowDirs = List.copyOf(overflowDirs);
     interfaces = List.copyOf(interfaces);
+  }
+
+  PortRange ports() {
+    return new PortRange(firstPort, lastPort);
+  }
+
+  /** {@code silence} is how long a peer may leave transfers unanswered, by that setting. */
+  Fabric selectFabric(Duration silence, String setting) throws IOException {
+    NativeLibrary.load();
+    return Fabric.select(
+        new TransportConfig(provider, host, interfaces, ports(), silence, setting));
+  }
+
+  /** What locates say of this host. */
+  UUID bootId() throws IOException {
+    return sameHostMapping ? BootId.read() : Request.Locate.NO_MAPPING;
   }
 }

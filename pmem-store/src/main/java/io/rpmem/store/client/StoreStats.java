@@ -8,6 +8,7 @@ package io.rpmem.store.client;
  * @param mappedBytes read from mapped pools of other stores on this host
  * @param fabricBytes moved by fi_read, which includes what was read ahead and not used
  * @param readBufferBytes the size of the ring
+ * @param failovers how often a write or a read went on without a server that had failed
  */
 public record StoreStats(
     long poolCapacityBytes,
@@ -18,4 +19,5 @@ public record StoreStats(
     long mappedBytes,
     long fabricBytes,
     long fabricReads,
-    long readBufferBytes) {}
+    long readBufferBytes,
+    long failovers) {}

@@ -1,7 +1,6 @@
 package io.rpmem.store.maps;
 
 import io.rpmem.jni.RawMemory;
-import io.rpmem.store.maps.RunIndex.Run;
 import io.rpmem.store.pool.Block;
 import io.rpmem.store.pool.Pool;
 import io.rpmem.store.pool.PoolBlock;
@@ -9,19 +8,13 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A map that is being written. The caller keeps its calls in order. One thread. */
-public final class PendingMap {
-  public static final long MAX_RUN_BYTES = RunIndex.MAX_RUN_BYTES;
-
+/** A map that is being written into this process's own store. One thread. */
+public final class PendingMap implements MapSink {
   final int shuffleId;
   final long mapId;
   private final int partitions;
   private final Store store;
   private final BlockWriter bytes;
-  private final RunIndex.Writer index = new RunIndex.Writer();
-  private final List<Run> runs = new ArrayList<>();
-  private long runStart;
-  private long segmentStart;
 
   /** Takes over one hold on the store. */
   PendingMap(Store store, int shuffleId, long mapId, int partitions) {
@@ -32,47 +25,28 @@ public final class PendingMap {
     this.bytes = new BlockWriter(store);
   }
 
-  public void beginRun(long maxBytes) {
-    runStart = bytes.position();
-    segmentStart = runStart;
-    index.reset();
-    bytes.expect(maxBytes + RunIndex.likelyBytes(maxBytes, partitions));
+  @Override
+  public long position() {
+    return bytes.position();
   }
 
+  @Override
+  public void expect(long moreBytes) {
+    bytes.expect(moreBytes);
+  }
+
+  @Override
   public void write(byte[] source, int offset, int length) throws IOException {
     store.checkOpen();
     bytes.write(source, offset, length);
   }
 
-  public void endSegment(int partition) {
-    long end = bytes.position();
-    if (end > segmentStart) {
-      index.add(partition, end - segmentStart);
-      segmentStart = end;
-    }
-  }
-
-  public void endRun() throws IOException {
-    if (bytes.position() != segmentStart) {
-      throw new IllegalStateException("A run cannot end inside a segment");
-    }
-    if (segmentStart - runStart > MAX_RUN_BYTES) {
-      throw new IOException("A run holds at most 2 GiB, not " + (segmentStart - runStart));
-    }
-    if (!index.isEmpty()) {
-      runs.add(index.finish(runStart));
-      byte[] encoded = index.toBytes();
-      bytes.expect(encoded.length);
-      write(encoded, 0, encoded.length);
-    }
-  }
-
   /** Persists the blocks, publishes them and then shows the map to readers. */
-  public void commit() throws IOException {
+  @Override
+  public void commit(RunTable runs) throws IOException {
     store.checkOpen();
     bytes.finish();
     Pool pool = store.pool();
-    Run[] allRuns = runs.toArray(new Run[0]);
     Block[] blocks = bytes.blocks();
     long[] starts = bytes.starts();
     // A spill is of no use to anyone once its task has died.
@@ -86,11 +60,11 @@ public final class PendingMap {
         }
       }
     }
-    byte[] encoded = CommitRecord.encode(shuffleId, mapId, partitions, allRuns, blocks, starts);
+    byte[] encoded = CommitRecord.encode(shuffleId, mapId, partitions, runs, blocks, starts);
     // A map whose record finds no room is served all the same. Like overflow, it is not durable.
     PoolBlock record =
         durable ? pool.tryReserve(encoded.length, PoolBlock.Type.COMMIT_RECORD) : null;
-    StoredMap map = new StoredMap(allRuns, blocks, starts, record);
+    StoredMap map = new StoredMap(runs, blocks, starts, record, () -> {});
     bytes.disown();
     boolean kept = false;
     try {
@@ -108,7 +82,7 @@ public final class PendingMap {
     }
   }
 
-  /** Frees what was not committed. Call once. */
+  @Override
   public void close() {
     store.catalog().forget(this);
     bytes.close();

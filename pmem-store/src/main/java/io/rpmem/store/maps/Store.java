@@ -1,5 +1,6 @@
 package io.rpmem.store.maps;
 
+import io.rpmem.store.media.Medium;
 import io.rpmem.store.pool.Block;
 import io.rpmem.store.pool.Overflow;
 import io.rpmem.store.pool.Pool;
@@ -16,7 +17,7 @@ import org.slf4j.LoggerFactory;
  * <p>Whoever touches a map holds the store, by {@link #retain}. Closing makes the holders' calls
  * fail, and the memory is unmapped only when the last of them lets go.
  */
-public final class Store {
+public final class Store implements MapFinder {
   private static final Logger LOG = LoggerFactory.getLogger(Store.class);
   private static final double PRESSURE_FRACTION = 0.6;
 
@@ -54,7 +55,12 @@ public final class Store {
   }
 
   public boolean isUnderPressure() {
-    return overflow.usedBytes() > 0 || pool.usedBytes() > PRESSURE_FRACTION * pool.limitBytes();
+    return isUnderPressure(pool.limitBytes(), pool.usedBytes(), overflow.usedBytes());
+  }
+
+  /** Whether it is time to look for shuffles that can be freed. */
+  public static boolean isUnderPressure(long poolBytes, long usedBytes, long overflowBytes) {
+    return overflowBytes > 0 || usedBytes > PRESSURE_FRACTION * poolBytes;
   }
 
   public PendingMap openMap(int shuffleId, long mapId, int partitions) throws IOException {
@@ -64,7 +70,13 @@ public final class Store {
     return writer;
   }
 
-  /** Returns a map that stays until it is unpinned, or null. The caller holds the store. */
+  @Override
+  public boolean mayBlock() {
+    return overflow.usedBytes() > 0 || pool.medium() == Medium.FILE;
+  }
+
+  /** The caller holds the store. */
+  @Override
   public StoredMap pin(int shuffleId, long mapId) {
     StoredMap map = catalog.find(shuffleId, mapId);
     return map != null && map.tryPin() ? map : null;

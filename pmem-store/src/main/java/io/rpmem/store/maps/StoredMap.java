@@ -19,9 +19,14 @@ public final class StoredMap implements RunIndex.Bytes {
 
   private final RefCount pins;
 
+  /** {@code onFreed} runs after the blocks have been freed. */
+  public StoredMap(RunTable table, Block[] blocks, long[] starts, Runnable onFreed) {
+    this(table, blocks, starts, null, onFreed);
+  }
+
   /** {@code commitRecord} may be null. */
-  StoredMap(Run[] runs, Block[] blocks, long[] starts, Block commitRecord) {
-    this.runs = runs;
+  StoredMap(RunTable table, Block[] blocks, long[] starts, Block commitRecord, Runnable onFreed) {
+    this.runs = table.runs;
     this.blocks = blocks;
     this.starts = starts;
     this.pins =
@@ -34,10 +39,20 @@ public final class StoredMap implements RunIndex.Bytes {
               for (Block block : blocks) {
                 block.free();
               }
+              onFreed.run();
             });
   }
 
-  boolean tryPin() {
+  public RunTable runTable() {
+    return new RunTable(runs);
+  }
+
+  /** The size of the runs and their indexes. */
+  public long bytes() {
+    return starts[blocks.length];
+  }
+
+  public boolean tryPin() {
     return pins.tryRetain();
   }
 

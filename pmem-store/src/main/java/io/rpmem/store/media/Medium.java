@@ -18,6 +18,11 @@ public enum Medium {
     return name().toLowerCase(Locale.ROOT);
   }
 
+  /** Whether flushing the CPU's cache is what makes a store durable. */
+  public boolean isDax() {
+    return this == DEVDAX || this == FSDAX;
+  }
+
   /** Whether a card can pin it. The file system may move the pages of the other media. */
   public boolean isPinnable() {
     return this == DEVDAX || this == TMPFS;

@@ -3,7 +3,7 @@ package io.rpmem.store.pool;
 import java.io.IOException;
 
 /** Contiguous bytes that the store has handed out. Any thread may read a written block. */
-public sealed interface Block permits PoolBlock, OverflowBlock {
+public interface Block {
   long bytes();
 
   void read(long from, byte[] target, int offset, int length) throws IOException;

@@ -1,6 +1,5 @@
 package io.rpmem.store.pool;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.rpmem.jni.NativeException;
 import io.rpmem.jni.ObjectPool;
@@ -9,7 +8,6 @@ import io.rpmem.jni.RawMemory;
 import io.rpmem.store.media.Device;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.Arrays;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -29,14 +27,6 @@ public final class DaxDevice implements Volume {
   }
 
   private static final Logger LOG = LoggerFactory.getLogger(DaxDevice.class);
-
-  /** The part that {@code pmempool rm} zeroes, and that must be zero on a blank device. */
-  private static final int HEAD_BYTES = 2 << 20;
-
-  private static final String SIGNATURE = "PMEMOBJ\0";
-
-  /** libpmemobj's header has this size on x86-64 and aarch64, whatever the page size. */
-  private static final int LAYOUT_OFFSET = 4096;
 
   private final Device device;
   private final long bytes;
@@ -93,28 +83,16 @@ public final class DaxDevice implements Volume {
   }
 
   private static State contents(Path path, long bytes) throws IOException {
-    byte[] head = new byte[HEAD_BYTES];
     try (PosixFile file = PosixFile.openToRead(path)) {
-      if (!file.tryFlock()) {
-        return State.IN_USE;
-      }
-      // A device cannot be read, only mapped, and the whole of it is aligned whatever its pages.
-      long address = file.map(bytes);
-      RawMemory.get(address, head, 0, head.length);
-      PosixFile.unmap(address, bytes);
+      return file.tryFlock() ? classify(PoolHead.read(file, bytes)) : State.IN_USE;
     }
-    return classify(head);
   }
 
   static State classify(byte[] head) {
-    if (has(head, 0, SIGNATURE) && has(head, LAYOUT_OFFSET, PoolRoot.LAYOUT_FAMILY)) {
+    if (PoolHead.layout(head).startsWith(PoolRoot.LAYOUT_FAMILY)) {
       return State.LEFTOVER;
     }
-    return Arrays.equals(head, new byte[head.length]) ? State.BLANK : State.FOREIGN;
-  }
-
-  private static boolean has(byte[] head, int offset, String text) {
-    return new String(head, offset, text.length(), US_ASCII).equals(text);
+    return PoolHead.isBlank(head) ? State.BLANK : State.FOREIGN;
   }
 
   @Override
@@ -161,13 +139,13 @@ public final class DaxDevice implements Volume {
 
   private void wipe() throws NativeException {
     long address = claim.map(bytes);
-    byte[] zeros = new byte[HEAD_BYTES];
+    byte[] zeros = new byte[PoolHead.BYTES];
     if (rootOffset >= 0) {
       RawMemory.put(address + rootOffset, zeros, 0, PoolRoot.BYTES);
     }
     // The signature and layout go last, so that a kill in between leaves a pool known to be ours.
-    int marks = 2 * LAYOUT_OFFSET;
-    RawMemory.put(address + marks, zeros, 0, HEAD_BYTES - marks);
+    int marks = 2 * PoolHead.LAYOUT_OFFSET;
+    RawMemory.put(address + marks, zeros, 0, PoolHead.BYTES - marks);
     RawMemory.put(address, zeros, 0, marks);
     PosixFile.unmap(address, bytes);
   }

@@ -207,7 +207,7 @@ public final class Pool {
   public void persist(PoolBlock block, long bytes) throws IOException {
     boolean scratchDisk = medium == Medium.FILE && config.entries().isEmpty();
     if (medium != Medium.TMPFS && !scratchDisk) {
-      block.file().persist(block, bytes, medium != Medium.FILE);
+      block.file().persist(block.offset(), bytes, medium != Medium.FILE);
     }
   }
 

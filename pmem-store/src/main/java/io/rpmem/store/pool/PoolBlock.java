@@ -1,13 +1,14 @@
 package io.rpmem.store.pool;
 
-import io.rpmem.jni.RawMemory;
+import io.rpmem.transport.Region;
 
 /** A libpmemobj object. */
-public record PoolBlock(PoolFile file, long offset, long bytes) implements Block {
+public record PoolBlock(PoolFile file, long offset, long bytes) implements MemoryBlock {
   /** The object's type number, which {@code pmempool info} shows. */
   public enum Type {
     RUNS(1),
-    COMMIT_RECORD(2);
+    COMMIT_RECORD(2),
+    SLAB(3);
 
     final long number;
 
@@ -16,18 +17,9 @@ public record PoolBlock(PoolFile file, long offset, long bytes) implements Block
     }
   }
 
-  public long address() {
-    return file.base() + offset;
-  }
-
   @Override
-  public void read(long from, byte[] target, int targetOffset, int length) {
-    RawMemory.get(address() + from, target, targetOffset, length);
-  }
-
-  @Override
-  public void read(long from, long targetAddress, long length) {
-    RawMemory.copy(address() + from, targetAddress, length);
+  public Region region() {
+    return file.region();
   }
 
   @Override

@@ -8,7 +8,9 @@ import io.rpmem.transport.Region;
 import io.rpmem.transport.RegionServer;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.BooleanSupplier;
 
 /**
@@ -53,7 +55,7 @@ public final class PoolFile {
   /** A refusal is slow, so it is remembered until something is freed. */
   private long leastRefusedBytes = Long.MAX_VALUE;
 
-  /** Takes over {@code objects}, a new pool of {@code bytes}. */
+  /** Takes over {@code objects}, a pool of {@code bytes}. */
   PoolFile(ObjectPool objects, Path path, long bytes, long storeId, int number) throws IOException {
     this.objects = objects;
     this.path = path;
@@ -149,9 +151,25 @@ public final class PoolFile {
     return new PoolBlock(this, offset, size);
   }
 
-  void persist(PoolBlock block, long length, boolean dax) throws IOException {
+  /** Counts the objects of a reopened pool as used, and returns those of each type. Call once. */
+  synchronized Map<PoolBlock.Type, List<PoolBlock>> adopt() throws IOException {
+    Map<PoolBlock.Type, List<PoolBlock>> byType = new EnumMap<>(PoolBlock.Type.class);
+    List<ObjectPool.Entry> entries = objects.objects();
+    for (PoolBlock.Type type : PoolBlock.Type.values()) {
+      byType.put(
+          type,
+          entries.stream()
+              .filter(entry -> entry.type() == type.number)
+              .map(entry -> new PoolBlock(this, entry.offset(), entry.bytes()))
+              .toList());
+    }
+    usedBytes = entries.stream().mapToLong(ObjectPool.Entry::bytes).sum();
+    return byType;
+  }
+
+  void persist(long offset, long length, boolean dax) throws IOException {
     try {
-      objects.persist(block.offset(), length, dax);
+      objects.persist(offset, length, dax);
     } catch (IOException e) {
       throw new IOException(
           "Cannot flush %s (%s). Check that disk, or take it out of spark.shuffle.rpmem.pool.dir."

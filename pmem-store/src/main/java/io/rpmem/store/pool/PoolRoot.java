@@ -4,7 +4,7 @@ import io.rpmem.jni.RawMemory;
 
 /**
  * The root object of a pool file, by which another process knows that it has mapped the right one.
- * Host byte order. The version is part of {@link #LAYOUT}.
+ * Host byte order. The version is part of the layout's name. A {@link ServerRoot} starts alike.
  *
  * <pre>
  * 0          8             16

@@ -8,6 +8,11 @@ import java.util.UUID;
 public sealed interface Request {
   byte[] encode();
 
+  /** Whether a message claims to be one of these, and not a {@link ServerRequest}. */
+  static boolean isOne(byte[] message) {
+    return message.length > 1 && (message[1] == Wire.LOCATE || message[1] == Wire.RELEASE);
+  }
+
   static Request decode(byte[] message) throws IOException {
     return Wire.decode(
         message,

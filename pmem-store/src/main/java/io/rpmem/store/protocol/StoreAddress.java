@@ -1,6 +1,11 @@
 package io.rpmem.store.protocol;
 
+import static java.util.stream.Collectors.joining;
+
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -17,6 +22,20 @@ public record StoreAddress(String host, int port, long storeId) {
         parts.group(1),
         Integer.parseInt(parts.group(2)),
         Long.parseUnsignedLong(parts.group(3), 16));
+  }
+
+  /** Parses the addresses of a map's replicas. */
+  public static List<StoreAddress> parseAll(String text) throws IOException {
+    List<StoreAddress> addresses = new ArrayList<>();
+    for (String part : text.split(",", -1)) {
+      addresses.add(parse(part));
+    }
+    return addresses;
+  }
+
+  /** The same stores give the same text, in whatever order they come. */
+  public static String join(Collection<StoreAddress> addresses) {
+    return addresses.stream().map(StoreAddress::toString).sorted().collect(joining(","));
   }
 
   @Override

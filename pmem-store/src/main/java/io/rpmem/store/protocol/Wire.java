@@ -1,9 +1,14 @@
 package io.rpmem.store.protocol;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
+import java.net.ProtocolException;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.charset.CharacterCodingException;
+import java.util.UUID;
 
 /**
  * What all messages share. Numbers are little-endian, and an array is an i32 count and its items.
@@ -12,13 +17,13 @@ import java.nio.ByteOrder;
  * | version: u8 | type: u8 | body |
  * </pre>
  */
-final class Wire {
+public final class Wire {
   static final byte LOCATE = 1;
   static final byte RELEASE = 2;
   static final byte PAGE = 3;
   static final byte UNAVAILABLE = 4;
 
-  private static final byte VERSION = 1;
+  static final byte VERSION = 1;
   private static final int HEADER_BYTES = 2;
 
   interface Body<T> {
@@ -53,14 +58,18 @@ final class Wire {
       require(decoded != null && !in.hasRemaining(), "its type or length is wrong");
       return decoded;
     } catch (BufferUnderflowException e) {
-      throw new IOException("Malformed store message: it ends early", e);
+      throw malformed("it ends early");
     }
   }
 
   static void require(boolean sound, String fault) throws IOException {
     if (!sound) {
-      throw new IOException("Malformed store message: " + fault);
+      throw malformed(fault);
     }
+  }
+
+  static ProtocolException malformed(String fault) {
+    return new ProtocolException("Malformed store message: " + fault);
   }
 
   static int sizeOf(long[] values) {
@@ -80,17 +89,37 @@ final class Wire {
     out.putInt(values.length).put(values);
   }
 
-  static long[] getLongs(ByteBuffer in) throws IOException {
+  public static long[] getLongs(ByteBuffer in) throws IOException {
     long[] values = new long[getCount(in, Long.BYTES)];
     in.asLongBuffer().get(values);
     in.position(in.position() + values.length * Long.BYTES);
     return values;
   }
 
-  static byte[] getBytes(ByteBuffer in) throws IOException {
+  public static byte[] getBytes(ByteBuffer in) throws IOException {
     byte[] values = new byte[getCount(in, 1)];
     in.get(values);
     return values;
+  }
+
+  public static String getText(ByteBuffer in, int maxBytes) throws IOException {
+    byte[] text = getBytes(in);
+    require(text.length <= maxBytes, "a text is too long");
+    try {
+      return UTF_8.newDecoder().decode(ByteBuffer.wrap(text)).toString();
+    } catch (CharacterCodingException e) {
+      throw malformed("a text is not UTF-8");
+    }
+  }
+
+  static boolean getFlag(ByteBuffer in) throws IOException {
+    byte flag = in.get();
+    require(flag == 0 || flag == 1, "a flag is neither 0 nor 1");
+    return flag == 1;
+  }
+
+  public static UUID getId(ByteBuffer in) {
+    return new UUID(in.getLong(), in.getLong());
   }
 
   static int getCount(ByteBuffer in, int leastItemBytes) throws IOException {

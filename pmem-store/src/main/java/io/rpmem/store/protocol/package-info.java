@@ -1,2 +1,2 @@
-/** The messages between a reader and a store. Internal. */
+/** The messages between clients and stores. Internal. */
 package io.rpmem.store.protocol;

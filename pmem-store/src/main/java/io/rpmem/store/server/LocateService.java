@@ -1,7 +1,6 @@
 package io.rpmem.store.server;
 
-import io.rpmem.store.maps.Store;
-import io.rpmem.store.media.Medium;
+import io.rpmem.store.maps.MapFinder;
 import io.rpmem.store.pool.RefCount;
 import io.rpmem.store.pool.StoreThreads;
 import io.rpmem.store.protocol.Reply;
@@ -22,7 +21,7 @@ public final class LocateService implements RpcHandler {
   private static final long MAX_STAGING_BYTES = 32 << 20;
   private static final int WORKERS = 2;
 
-  private final Store store;
+  private final MapFinder store;
   private final long storeId;
   private final UUID bootId;
   private final Peer peer;
@@ -37,23 +36,29 @@ public final class LocateService implements RpcHandler {
    * @param bootId readers of this kernel are told to map the pool
    * @param timeout how long readers wait. A lease lasts half of it, so that a request that waits
    *     for a frozen reader's staging room is still answered in time.
+   * @param onClosed runs when the service has closed and touches no map any more
    */
   public LocateService(
-      Store store, long storeId, UUID bootId, RegionServer regions, Duration timeout)
+      MapFinder store,
+      long poolBytes,
+      long storeId,
+      UUID bootId,
+      RegionServer regions,
+      Duration timeout,
+      Runnable onClosed)
       throws IOException {
     this.store = store;
     this.storeId = storeId;
     this.bootId = bootId;
     this.peer = regions.peer();
     this.leases = new Leases(timeout.toNanos() / 2, workers);
-    long bytes = Math.min(store.pool().limitBytes() / 8, MAX_STAGING_BYTES);
+    long bytes = Math.min(poolBytes / 8, MAX_STAGING_BYTES);
     this.staging = new Staging(regions, Math.max(bytes, MIN_STAGING_BYTES));
-    store.retain();
     this.busy =
         new RefCount(
             () -> {
               staging.free();
-              store.release();
+              onClosed.run();
             });
   }
 
@@ -86,7 +91,7 @@ public final class LocateService implements RpcHandler {
 
   /** Work in memory is over sooner than a hand-off would be. Work on a disk may block. */
   private void dispatch(Runnable work) {
-    if (store.overflowUsedBytes() > 0 || store.pool().medium() == Medium.FILE) {
+    if (store.mayBlock()) {
       workers.execute(work);
     } else {
       work.run();
@@ -95,6 +100,7 @@ public final class LocateService implements RpcHandler {
 
   private void answer(long connectionId, Locate locate, CompletableFuture<byte[]> reply) {
     if (!busy.tryRetain()) {
+      reply.completeExceptionally(new IOException("the store has been closed"));
       return;
     }
     boolean sameHost = !bootId.equals(Locate.NO_MAPPING) && bootId.equals(locate.bootId());
@@ -107,7 +113,7 @@ public final class LocateService implements RpcHandler {
         long leaseId = builder.hasExtents() ? leases.grant(connectionId, () -> end(builder)) : 0;
         reply.complete(builder.page(leaseId, leases.termNanos(), peer).encode());
       }
-    } catch (IOException | IndexOutOfBoundsException damagedOrMissing) {
+    } catch (IOException | IndexOutOfBoundsException | ArithmeticException damagedOrMissing) {
       builder.release();
       String reason = String.valueOf(damagedOrMissing.getMessage());
       reply.complete(new Reply.Unavailable(builder.mapId(), reason).encode());

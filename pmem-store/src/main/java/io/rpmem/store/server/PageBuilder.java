@@ -1,10 +1,10 @@
 package io.rpmem.store.server;
 
+import io.rpmem.store.maps.MapFinder;
 import io.rpmem.store.maps.Ranges;
-import io.rpmem.store.maps.Store;
 import io.rpmem.store.maps.StoredMap;
 import io.rpmem.store.pool.Block;
-import io.rpmem.store.pool.PoolBlock;
+import io.rpmem.store.pool.MemoryBlock;
 import io.rpmem.store.pool.PoolFile;
 import io.rpmem.store.protocol.Reply.Page;
 import io.rpmem.store.protocol.Reply.SharedFile;
@@ -27,7 +27,7 @@ final class PageBuilder {
 
   private static final int MAX_EXTENTS = 4096;
 
-  private final Store store;
+  private final MapFinder store;
   private final Staging staging;
   private final Locate request;
   private final long[] mapBytes;
@@ -42,7 +42,7 @@ final class PageBuilder {
   private Span span;
   private long stagedBytes;
 
-  PageBuilder(Store store, Staging staging, Locate request, boolean sameHost) {
+  PageBuilder(MapFinder store, Staging staging, Locate request, boolean sameHost) {
     this.store = store;
     this.staging = staging;
     this.request = request;
@@ -57,6 +57,10 @@ final class PageBuilder {
     boolean hasRoom = true;
     for (; hasRoom && maps < mapBytes.length; maps++) {
       StoredMap map = store.pin(request.shuffleId(), mapId());
+      if (map == null && maps > 0) {
+        // The reader gets the maps before it, and may find this one on another server.
+        break;
+      }
       if (map == null) {
         throw new IOException("the store does not hold it");
       }
@@ -139,8 +143,8 @@ final class PageBuilder {
 
   /** Returns how many of the bytes the page took. */
   private long add(Block block, long from, long bytes, boolean tiny) throws IOException {
-    if (block instanceof PoolBlock inPool) {
-      Region region = inPool.file().region();
+    if (block instanceof MemoryBlock inPool) {
+      Region region = inPool.region();
       if (mapping) {
         needsPin = true;
         return addExtent(indexOf(inPool.file()), inPool.offset() + from, bytes);

@@ -1,0 +1,41 @@
+package io.rpmem.store.client;
+
+import io.rpmem.store.members.HostPort;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.NetworkInterface;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
+
+/** Tells the listed servers of this host from the others. Thread-safe. */
+final class OwnHost implements Predicate<HostPort> {
+  private final String name;
+  private final Map<String, Boolean> known = new ConcurrentHashMap<>();
+
+  OwnHost(String name) {
+    this.name = name;
+  }
+
+  /** Where this host's daemon listens if nothing says otherwise. */
+  String defaultServers() {
+    return new HostPort(name, HostPort.DEFAULT_PORT)
+        + ","
+        + new HostPort("localhost", HostPort.DEFAULT_PORT);
+  }
+
+  @Override
+  public boolean test(HostPort server) {
+    return server.host().equalsIgnoreCase(name)
+        || known.computeIfAbsent(server.host(), OwnHost::isLocal);
+  }
+
+  private static boolean isLocal(String host) {
+    try {
+      InetAddress address = InetAddress.getByName(host);
+      return address.isLoopbackAddress() || NetworkInterface.getByInetAddress(address) != null;
+    } catch (IOException knownOnlyToOthers) {
+      return false;
+    }
+  }
+}

@@ -1,0 +1,56 @@
+package io.rpmem.store.client;
+
+import io.rpmem.transport.Fabric;
+import io.rpmem.transport.ReadRing;
+import io.rpmem.transport.RegionClient;
+import java.io.IOException;
+import java.util.concurrent.atomic.LongAdder;
+
+/** A process's means to read other processes' stores, and its totals. Thread-safe. */
+final class Reads implements AutoCloseable {
+  final LongAdder inPlaceBytes = new LongAdder();
+  private final LongAdder mappedBytes = new LongAdder();
+  private final RegionClient client;
+  private final ReadRing ring;
+
+  Reads(Fabric fabric, long ringBytes) throws IOException {
+    client = RegionClient.open(fabric);
+    try {
+      ring = ReadRing.open(client, ringBytes);
+    } catch (IOException e) {
+      client.close();
+      throw e;
+    }
+  }
+
+  /** Starts to locate and read a source. */
+  Fetch.Part start(FetchPlan plan, Route route) {
+    Locator locator = new Locator(plan, route, ring);
+    locator.start();
+    return new Fetch.Part(plan, new RemoteReader(plan, route, locator, mappedBytes));
+  }
+
+  StoreStats stats(
+      long poolBytes,
+      long poolUsedBytes,
+      long overflowUsedBytes,
+      long overflowWrittenBytes,
+      long failovers) {
+    return new StoreStats(
+        poolBytes,
+        poolUsedBytes,
+        overflowUsedBytes,
+        overflowWrittenBytes,
+        inPlaceBytes.sum(),
+        mappedBytes.sum(),
+        client.bytesRead(),
+        client.reads(),
+        ring.bytes(),
+        failovers);
+  }
+
+  @Override
+  public void close() {
+    client.close();
+  }
+}

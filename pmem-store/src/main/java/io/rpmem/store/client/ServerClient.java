@@ -1,0 +1,275 @@
+package io.rpmem.store.client;
+
+import static java.util.stream.Collectors.joining;
+
+import io.rpmem.store.cluster.Access;
+import io.rpmem.store.cluster.Application;
+import io.rpmem.store.cluster.Dialer;
+import io.rpmem.store.cluster.SendBuffer;
+import io.rpmem.store.cluster.ServerLink;
+import io.rpmem.store.cluster.Servers;
+import io.rpmem.store.maps.Store;
+import io.rpmem.store.members.HostPort;
+import io.rpmem.store.protocol.MapName;
+import io.rpmem.store.protocol.Request.Locate;
+import io.rpmem.store.protocol.ServerReply.Load;
+import io.rpmem.store.protocol.ServerRequest;
+import io.rpmem.store.protocol.StoreAddress;
+import io.rpmem.transport.Fabric;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.IntStream;
+
+/**
+ * Writes an application's maps to servers and reads them back: to this host's daemon, or to a
+ * replicated pool. Opening it waits for no server. Thread-safe.
+ */
+public final class ServerClient implements MapStore {
+  private static final byte[] NO_LABEL = {};
+
+  private final boolean pooled;
+  private final int replicas;
+  private final Runnable onPressure;
+  private final Fabric fabric;
+  private final UUID bootId;
+  private final Servers servers;
+  private final SendBuffer buffer;
+  private final Replicator replicator;
+  private final Reads reads;
+  private final ServerRoute.Network network;
+  private final LongAdder failovers = new LongAdder();
+  private final Map<ServerLink, StoreLink> links = new ConcurrentHashMap<>();
+  private volatile boolean closed;
+
+  /** What {@link #close} does, first to last. */
+  private final Deque<Runnable> teardown = new ArrayDeque<>();
+
+  /** {@code nodeServers} is null for a pool. */
+  private ServerClient(
+      StoreConfig config,
+      Application application,
+      String nodeServers,
+      int replicas,
+      Access access,
+      Runnable onPressure)
+      throws IOException {
+    this.pooled = nodeServers == null;
+    this.replicas = replicas;
+    this.onPressure = onPressure;
+    this.fabric = config.selectFabric(access.serverTimeout(), Access.SERVER_TIMEOUT);
+    this.bootId = config.bootId();
+    try {
+      buffer =
+          new SendBuffer(
+              fabric,
+              SendBuffer.DEFAULT_BYTES,
+              !pooled && config.sameHostMapping() && access.secretFile().isEmpty(),
+              access.timeout());
+      teardown.addFirst(buffer::close);
+      reads = new Reads(fabric, config.readBufferBytes());
+      teardown.addFirst(reads::close);
+      Dialer dialer = new Dialer(access);
+      teardown.addFirst(dialer::close);
+      OwnHost ownHost = new OwnHost(config.host());
+      String list =
+          pooled
+              ? application.servers()
+              : nodeServers.isEmpty() ? ownHost.defaultServers() : nodeServers;
+      servers =
+          new Servers(
+                  dialer,
+                  list,
+                  pooled ? any -> true : ownHost,
+                  Optional.of(application.attach(access)),
+                  link -> {})
+              .start();
+      teardown.addFirst(servers::close);
+    } catch (IOException | RuntimeException e) {
+      teardown.forEach(Runnable::run);
+      throw e;
+    }
+    String fix =
+        pooled
+            ? "Start `rpmem server`, or correct spark.shuffle.rpmem.servers."
+            : "Start `rpmem server` on %s, and list it in spark.shuffle.rpmem.servers unless its port is %d."
+                .formatted(config.host(), HostPort.DEFAULT_PORT);
+    replicator = new Replicator(servers, this::writable, fix, buffer, application.key(), failovers);
+    network = new ServerRoute.Network(servers, this::storeLink, pooled, failovers);
+  }
+
+  /**
+   * A client that writes to the daemon of its own host.
+   *
+   * @param servers the daemons of all hosts, or "" for the default port
+   * @param onPressure called when a run starts while a server is filling up
+   */
+  public static ServerClient node(
+      StoreConfig config,
+      Application application,
+      String servers,
+      Access access,
+      Runnable onPressure)
+      throws IOException {
+    return new ServerClient(config, application, servers, 1, access, onPressure);
+  }
+
+  /** A client that writes each map to {@code replicas} of the application's servers. */
+  public static ServerClient pool(
+      StoreConfig config, Application application, int replicas, Access access, Runnable onPressure)
+      throws IOException {
+    if (replicas < 1 || replicas > MapName.MAX_REPLICAS) {
+      throw new IOException(
+          "spark.shuffle.rpmem.replicas must be from 1 to %d, not %d."
+              .formatted(MapName.MAX_REPLICAS, replicas));
+    }
+    return new ServerClient(config, application, null, replicas, access, onPressure);
+  }
+
+  /** Waits for this host's daemon, and returns its address. */
+  public String home() throws IOException {
+    servers.settle();
+    long deadline = servers.deadline();
+    do {
+      List<ServerLink> found = writable();
+      if (!found.isEmpty()) {
+        return found.get(0).address().toString();
+      }
+    } while (servers.pause(deadline));
+    throw replicator.noServer("");
+  }
+
+  /** Names stores that were alive, joined by commas, for when ZooKeeper cannot. */
+  public void suggest(String addresses) throws IOException {
+    if (!addresses.isEmpty()) {
+      for (StoreAddress store : StoreAddress.parseAll(addresses)) {
+        var unused = servers.find(store);
+      }
+    }
+  }
+
+  @Override
+  public MapWriter openMap(int shuffleId, long mapId, int partitions) throws IOException {
+    Replicator.Sink sink = replicator.new Sink(new MapName(shuffleId, mapId, replicas, NO_LABEL));
+    return new MapWriter(sink, partitions, this::onRun, sink::address);
+  }
+
+  @Override
+  public Fetch fetch(int shuffleId, int startPartition, int endPartition, List<Source> sources)
+      throws IOException {
+    List<FetchPlan> plans = FetchPlan.of(shuffleId, startPartition, endPartition, sources);
+    List<Route> routes = new ArrayList<>();
+    for (FetchPlan plan : plans) {
+      routes.add(new ServerRoute(network, plan));
+    }
+    List<Fetch.Part> parts =
+        IntStream.range(0, plans.size())
+            .mapToObj(i -> reads.start(plans.get(i), routes.get(i)))
+            .toList();
+    return new Fetch(parts, () -> closed, () -> {});
+  }
+
+  @Override
+  public void freeMap(int shuffleId, long mapId) {
+    writable().forEach(link -> link.tell(new ServerRequest.FreeMap(shuffleId, mapId)));
+  }
+
+  /**
+   * The pool's figures are those of the servers that this client writes to, for all applications.
+   */
+  @Override
+  public StoreStats stats() {
+    List<Load> loads = writable().stream().map(ServerLink::load).toList();
+    return reads.stats(
+        loads.stream().mapToLong(Load::poolBytes).sum(),
+        loads.stream().mapToLong(Load::poolUsedBytes).sum(),
+        loads.stream().mapToLong(Load::overflowUsedBytes).sum(),
+        loads.stream().mapToLong(Load::overflowWrittenBytes).sum(),
+        failovers.sum());
+  }
+
+  /** Waits for the first attempt at each server. */
+  @Override
+  public String describe() {
+    try {
+      servers.settle();
+    } catch (InterruptedIOException stillFlagged) {
+      // What is known so far will do.
+    }
+    boolean maps = !bootId.equals(Locate.NO_MAPPING);
+    return "medium=%s, provider=%s, path=%sfi_read, write=%s, card=%s, store=%s, replicas=%d, servers=%s"
+        .formatted(
+            medium(),
+            provider(),
+            maps ? "mapped+" : "",
+            buffer.isShared() ? "shared-memory" : "fi_read",
+            fabric.card().name(),
+            pooled ? "pool" : "node",
+            replicas,
+            writable().stream().map(link -> link.address().toString()).collect(joining(";")));
+  }
+
+  @Override
+  public String medium() {
+    String media =
+        writable().stream().map(ServerLink::medium).distinct().sorted().collect(joining("+"));
+    return media.isEmpty() ? "unknown" : media;
+  }
+
+  @Override
+  public String provider() {
+    return fabric.provider();
+  }
+
+  /** What was committed stays on the servers. */
+  @Override
+  public synchronized void close() {
+    closed = true;
+    while (!teardown.isEmpty()) {
+      teardown.removeFirst().run();
+    }
+  }
+
+  private List<ServerLink> writable() {
+    return pooled ? servers.live() : servers.liveMembers().stream().limit(1).toList();
+  }
+
+  private void onRun() {
+    if (writable().stream()
+        .map(ServerLink::load)
+        .anyMatch(
+            load ->
+                Store.isUnderPressure(
+                    load.poolBytes(), load.poolUsedBytes(), load.overflowUsedBytes()))) {
+      onPressure.run();
+    }
+  }
+
+  private StoreLink storeLink(ServerLink server) {
+    StoreLink known = links.get(server);
+    if (known != null) {
+      return known;
+    }
+    StoreLink link = new StoreLink(server.address(), server.connection(), bootId);
+    known = links.putIfAbsent(server, link);
+    if (known != null) {
+      return known;
+    }
+    server
+        .connection()
+        .onClose(
+            () -> {
+              links.remove(server);
+              link.unmapAll();
+            });
+    return link;
+  }
+}

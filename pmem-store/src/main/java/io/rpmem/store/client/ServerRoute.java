@@ -1,0 +1,123 @@
+package io.rpmem.store.client;
+
+import io.rpmem.store.cluster.Access;
+import io.rpmem.store.cluster.ServerLink;
+import io.rpmem.store.cluster.Servers;
+import io.rpmem.store.protocol.StoreAddress;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/**
+ * Reads from one of a map's replicas, and fails over: to the other replicas, then to the other live
+ * servers, where a lost copy may have been made again, and last to a server that comes back.
+ */
+final class ServerRoute implements Route {
+  /**
+   * What all the routes of a client share. {@code searches} is whether maps move between servers.
+   */
+  record Network(
+      Servers servers,
+      Function<ServerLink, StoreLink> links,
+      boolean searches,
+      LongAdder failovers) {}
+
+  private final Network network;
+  private final Servers servers;
+  private final FetchPlan plan;
+  private final List<StoreAddress> replicas;
+  private volatile ServerLink current;
+
+  // Since the reader last got further.
+  private final Set<Long> lacking = new HashSet<>();
+  private final Set<Long> faulty = new HashSet<>();
+  private long deadlineNanos;
+
+  ServerRoute(Network network, FetchPlan plan) throws IOException {
+    this.network = network;
+    this.servers = network.servers;
+    this.plan = plan;
+    this.replicas = new ArrayList<>(StoreAddress.parseAll(plan.source().address()));
+    // Reducers share themselves out over the replicas.
+    Collections.rotate(replicas, plan.startPartition());
+    this.current = liveReplicas().findFirst().orElse(null);
+  }
+
+  @Override
+  public StoreLink link() throws IOException {
+    ServerLink link = current;
+    if (link == null) {
+      throw new IOException("no replica answers");
+    }
+    return network.links.apply(link);
+  }
+
+  @Override
+  public void recover(FetchException failure, boolean progressed, BooleanSupplier closed)
+      throws IOException {
+    if (progressed) {
+      lacking.clear();
+      faulty.clear();
+      deadlineNanos = servers.deadline();
+    }
+    ServerLink failed = current;
+    if (failed != null) {
+      (failure.isAnswer() ? lacking : faulty).add(failed.storeId());
+    }
+    ServerLink next =
+        candidates().filter(link -> !faulty.contains(link.storeId())).findFirst().orElse(null);
+    while (next == null) {
+      if (allHaveAnswered() || closed.getAsBoolean() || !servers.pause(deadlineNanos)) {
+        throw giveUp(failure);
+      }
+      next =
+          candidates()
+              .min(Comparator.comparing(link -> faulty.contains(link.storeId())))
+              .orElse(null);
+    }
+    if (failed != null && !failure.isAnswer() && next.storeId() != failed.storeId()) {
+      network.failovers.increment();
+    }
+    current = next;
+  }
+
+  private Stream<ServerLink> liveReplicas() {
+    return replicas.stream().map(servers::find).filter(Objects::nonNull);
+  }
+
+  private Stream<ServerLink> candidates() {
+    Stream<ServerLink> others = network.searches ? servers.live().stream() : Stream.empty();
+    return Stream.concat(liveReplicas(), others).filter(link -> !lacking.contains(link.storeId()));
+  }
+
+  private boolean allHaveAnswered() {
+    return replicas.stream()
+            .allMatch(store -> lacking.contains(store.storeId()) || servers.isReplaced(store))
+        && (!network.searches || servers.allLive())
+        && candidates().findAny().isEmpty();
+  }
+
+  private FetchException giveUp(FetchException last) {
+    String away = servers.whyAway();
+    return new FetchException(
+        plan.index(),
+        last.mapId(),
+        "%s. No other server has the map%s"
+            .formatted(
+                last.getMessage(),
+                away.isEmpty()
+                    ? "."
+                    : ", and these stayed away for " + Access.SERVER_TIMEOUT + ": " + away),
+        last.getCause(),
+        last.isAnswer());
+  }
+}

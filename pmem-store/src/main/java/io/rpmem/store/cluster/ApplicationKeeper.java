@@ -1,0 +1,139 @@
+package io.rpmem.store.cluster;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.rpmem.store.protocol.ServerRequest;
+import io.rpmem.store.protocol.StoreAddress;
+import io.rpmem.transport.rpc.RpcConnection;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.LongStream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The driver's hold on an application's data. Its open connections keep the data alive, also while
+ * the driver is paused, and it tells every server what has been freed. Thread-safe.
+ */
+public final class ApplicationKeeper implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(ApplicationKeeper.class);
+
+  private final Dialer dialer;
+  private final Servers servers;
+
+  /** For each store that has been seen: the shuffles that it has yet to free, and since when. */
+  private final Map<Long, Map<Integer, Long>> owed = new ConcurrentHashMap<>();
+
+  private ApplicationKeeper(Application application, String list, Access access)
+      throws IOException {
+    dialer = new Dialer(access);
+    servers =
+        new Servers(
+            dialer, list, any -> true, Optional.of(application.attach(access)), this::sendOwed);
+  }
+
+  /** Waits for no server. {@code servers} may be "". */
+  public static ApplicationKeeper open(Application application, String servers, Access access)
+      throws IOException {
+    ApplicationKeeper keeper = new ApplicationKeeper(application, servers, access);
+    keeper.servers.start();
+    return keeper;
+  }
+
+  /** Holds the data on a server that need not be listed. */
+  public void watch(String address) throws IOException {
+    StoreAddress.parseAll(address).forEach(servers::keep);
+  }
+
+  /** Waits only for the first attempt at each server. */
+  public boolean hasLiveServer() throws InterruptedIOException {
+    servers.settle();
+    return !servers.live().isEmpty();
+  }
+
+  public void awaitServer() throws IOException {
+    long deadline = servers.deadline();
+    while (servers.live().isEmpty()) {
+      if (!servers.pause(deadline)) {
+        servers.settle();
+        if (servers.live().isEmpty()) {
+          throw new IOException(
+              "No RPMem Shuffle server is alive. Start `rpmem server`, or correct spark.shuffle.rpmem.servers. "
+                  + servers.whyAway());
+        }
+      }
+    }
+  }
+
+  /** The addresses of the stores that answer now, joined by commas. */
+  public String liveServers() {
+    return StoreAddress.join(servers.live().stream().map(ServerLink::address).toList());
+  }
+
+  /** Whether any store of a map's address answers now. */
+  public boolean isLive(String address) throws IOException {
+    return StoreAddress.parseAll(address).stream().anyMatch(store -> servers.find(store) != null);
+  }
+
+  /** A server that is away now keeps the map until its shuffle is freed. */
+  public void freeMap(int shuffleId, long mapId) {
+    servers.live().forEach(link -> link.tell(new ServerRequest.FreeMap(shuffleId, mapId)));
+  }
+
+  /** Also reaches the servers that are away now, when they return. */
+  public void freeShuffle(int shuffleId) {
+    long now = System.nanoTime();
+    owed.values().forEach(shuffles -> shuffles.put(shuffleId, now));
+    servers.live().forEach(this::sendOwed);
+  }
+
+  /** Ends the application. A server that is away now frees its data when the lease is over. */
+  @Override
+  public void close() {
+    try {
+      RpcConnection.await(
+          CompletableFuture.allOf(
+              servers.live().stream()
+                  .map(link -> link.call(new ServerRequest.End()))
+                  .toArray(CompletableFuture<?>[]::new)));
+    } catch (IOException e) {
+      LOG.warn("A server keeps this application's data until its lease ends: {}", e.getMessage());
+    } finally {
+      servers.close();
+      dialer.close();
+    }
+  }
+
+  private void sendOwed(ServerLink link) {
+    Map<Integer, Long> shuffles =
+        owed.computeIfAbsent(link.storeId(), id -> new ConcurrentHashMap<>());
+    Map<Integer, Long> batch = new HashMap<>();
+    shuffles.entrySet().stream()
+        .limit(ServerRequest.MAX_IDS)
+        .forEach(entry -> batch.put(entry.getKey(), entry.getValue()));
+    if (batch.isEmpty()) {
+      return;
+    }
+    long now = System.nanoTime();
+    long[] idsAndAges =
+        batch.entrySet().stream()
+            .flatMapToLong(
+                entry ->
+                    LongStream.of(entry.getKey(), NANOSECONDS.toMillis(now - entry.getValue())))
+            .toArray();
+    var unused =
+        link.call(new ServerRequest.FreeShuffles(idsAndAges))
+            .thenRun(
+                () -> {
+                  batch.forEach(shuffles::remove);
+                  if (batch.size() == ServerRequest.MAX_IDS) {
+                    sendOwed(link);
+                  }
+                });
+  }
+}

@@ -1,0 +1,2 @@
+/** Finds servers, keeps connections to them and writes maps to them. Internal. */
+package io.rpmem.store.cluster;

@@ -1,0 +1,135 @@
+package io.rpmem.store.daemon;
+
+import io.rpmem.store.cluster.Dialer;
+import io.rpmem.store.cluster.SendBuffer;
+import io.rpmem.store.cluster.ServerLink;
+import io.rpmem.store.cluster.Upload;
+import io.rpmem.store.durable.ApplicationRecord;
+import io.rpmem.store.durable.DurableMap;
+import io.rpmem.store.durable.Space;
+import io.rpmem.store.maps.StoredMap;
+import io.rpmem.store.members.HostPort;
+import io.rpmem.store.protocol.MapName;
+import io.rpmem.store.protocol.ServerReply;
+import io.rpmem.store.protocol.ServerReply.Verdict;
+import io.rpmem.store.protocol.ServerRequest;
+import io.rpmem.transport.Fabric;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+
+/** Takes maps to other servers, which see an ordinary client of the maps' application. */
+final class Couriers {
+  private static final long BUFFER_BYTES = 4 << 20;
+  private static final int PIECE_BYTES = 256 << 10;
+
+  private final Dialer dialer;
+  private final Fabric fabric;
+  private final Duration timeout;
+  private final long storeId;
+
+  Couriers(Dialer dialer, Fabric fabric, Duration timeout, long storeId) {
+    this.dialer = dialer;
+    this.fabric = fabric;
+    this.timeout = timeout;
+    this.storeId = storeId;
+  }
+
+  /**
+   * Works for one application. It has a send buffer of its own, because the application says which
+   * servers get the key to it. One thread.
+   */
+  final class Courier implements AutoCloseable {
+    private final Space space;
+    private final Map<HostPort, ServerLink> links = new HashMap<>();
+    private final byte[] piece = new byte[PIECE_BYTES];
+    private SendBuffer buffer;
+
+    Courier(Space space) {
+      this.space = space;
+    }
+
+    /** Asks a server which of the maps it has, and notes that on each. */
+    void survey(List<DurableMap> maps, HostPort server) throws IOException {
+      ServerLink link = link(server);
+      for (int first = 0; first < maps.size(); first += ServerRequest.MAX_IDS) {
+        List<DurableMap> batch =
+            maps.subList(first, Math.min(maps.size(), first + ServerRequest.MAX_IDS));
+        long[] ids =
+            batch.stream()
+                .flatMapToLong(map -> LongStream.of(map.name().shuffleId(), map.name().mapId()))
+                .toArray();
+        BitSet held = ServerReply.Held.decode(link.ask(new ServerRequest.Holds(ids))).maps();
+        for (int i = 0; i < batch.size(); i++) {
+          if (held.get(i)) {
+            batch.get(i).addHolders(List.of(link.storeId()));
+          } else {
+            batch.get(i).removeHolders(List.of(link.storeId()));
+          }
+        }
+      }
+    }
+
+    /** If the verdict is an acceptance, that server has the map durably. */
+    Verdict copy(DurableMap map, HostPort server, boolean mayOverflow) throws IOException {
+      ServerLink link = link(server);
+      if (buffer == null) {
+        buffer = new SendBuffer(fabric, BUFFER_BYTES, false, timeout);
+      }
+      MapName name = map.name();
+      StoredMap bytes = space.pin(name.shuffleId(), name.mapId());
+      if (bytes == null) {
+        throw new IOException("the map has been freed");
+      }
+      try (Upload upload = new Upload(buffer, name)) {
+        Verdict verdict = upload.begin(link, mayOverflow);
+        if (verdict.isAccepted()) {
+          for (long at = 0; at < bytes.bytes(); at += PIECE_BYTES) {
+            int length = (int) Math.min(PIECE_BYTES, bytes.bytes() - at);
+            bytes.read(at, piece, 0, length);
+            upload.write(piece, 0, length);
+          }
+          upload.commit(
+              bytes.runTable(), Stream.concat(Stream.of(storeId), map.holders().stream()).toList());
+          map.addHolders(List.of(link.storeId()));
+          // The other server may have been told to free the map before it had it.
+          if (space.find(name.shuffleId(), name.mapId()) == null) {
+            link.ask(new ServerRequest.FreeMap(name.shuffleId(), name.mapId()));
+          }
+        }
+        return verdict;
+      } finally {
+        bytes.unpin();
+      }
+    }
+
+    @Override
+    public void close() {
+      links.values().forEach(ServerLink::close);
+      if (buffer != null) {
+        buffer.close();
+      }
+    }
+
+    private ServerLink link(HostPort server) throws IOException {
+      ApplicationRecord application = space.application();
+      ServerRequest.Attach attach =
+          new ServerRequest.Attach(
+              application.key(),
+              application.name(),
+              application.servers(),
+              application.leaseMillis(),
+              application.timeoutMillis(),
+              false);
+      return links
+          .computeIfAbsent(server, address -> dialer.dial(address, Optional.of(attach)))
+          .await();
+    }
+  }
+}

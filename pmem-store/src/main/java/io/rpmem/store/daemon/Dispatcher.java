@@ -1,0 +1,171 @@
+package io.rpmem.store.daemon;
+
+import io.rpmem.store.durable.Storage;
+import io.rpmem.store.members.HostPort;
+import io.rpmem.store.pool.ServerPool;
+import io.rpmem.store.protocol.Request;
+import io.rpmem.store.protocol.ServerReply;
+import io.rpmem.store.protocol.ServerRequest;
+import io.rpmem.store.protocol.ServerRequest.Hello;
+import io.rpmem.store.protocol.ServerStatus;
+import io.rpmem.transport.rpc.RpcHandler;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+
+/** Answers what concerns the whole server, and passes the rest to the connection's session. */
+final class Dispatcher implements RpcHandler {
+  private final Storage storage;
+  private final String provider;
+  private final Tenants tenants;
+  private final Intake intake;
+  private final Repair repair;
+  private final Couriers couriers;
+  private final Workers workers;
+
+  /** The port is known only once connections may already be coming. */
+  private final CompletableFuture<HostPort> address = new CompletableFuture<>();
+
+  // Only the RPC thread touches these.
+  private final Set<Long> greeted = new HashSet<>();
+  private final Map<Long, Session> sessions = new HashMap<>();
+
+  Dispatcher(
+      Storage storage,
+      String provider,
+      Tenants tenants,
+      Intake intake,
+      Repair repair,
+      Couriers couriers,
+      Workers workers) {
+    this.storage = storage;
+    this.provider = provider;
+    this.tenants = tenants;
+    this.intake = intake;
+    this.repair = repair;
+    this.couriers = couriers;
+    this.workers = workers;
+  }
+
+  void open(HostPort own) {
+    address.complete(own);
+  }
+
+  @Override
+  public CompletableFuture<byte[]> handle(long connectionId, byte[] message) throws IOException {
+    if (Request.isOne(message)) {
+      return session(connectionId).read(message);
+    }
+    ServerRequest request = decode(message);
+    if (!greeted.contains(connectionId)) {
+      return greet(connectionId, request);
+    } else if (request instanceof ServerRequest.Ping) {
+      return CompletableFuture.completedFuture(load().encode());
+    } else if (request instanceof ServerRequest.Status || request instanceof ServerRequest.Drain) {
+      int connections = greeted.size();
+      return workers.submit(
+          () -> {
+            if (request instanceof ServerRequest.Drain drain) {
+              repair.setDraining(drain.on());
+            }
+            return status(connections).encode();
+          });
+    } else if (request instanceof ServerRequest.Attach attach
+        && !sessions.containsKey(connectionId)) {
+      Session session =
+          new Session(connectionId, attach, tenants, intake, couriers, repair::isDraining);
+      sessions.put(connectionId, session);
+      return session.attachReply();
+    }
+    return session(connectionId).handle(request);
+  }
+
+  @Override
+  public void closed(long connectionId) {
+    greeted.remove(connectionId);
+    Session session = sessions.remove(connectionId);
+    if (session != null) {
+      session.close();
+    }
+  }
+
+  /** Versions are agreed on first, so a message of another version is as malformed as any. */
+  private static ServerRequest decode(byte[] message) throws ProtocolException {
+    try {
+      return ServerRequest.decode(message);
+    } catch (IOException e) {
+      throw new ProtocolException(e.getMessage());
+    }
+  }
+
+  private CompletableFuture<byte[]> greet(long connectionId, ServerRequest request)
+      throws IOException {
+    if (!(request instanceof Hello hello)) {
+      throw new ProtocolException("A connection starts with a hello");
+    }
+    int version = Math.min(hello.highest(), Hello.OURS.highest());
+    if (version < Math.max(hello.lowest(), Hello.OURS.lowest())) {
+      throw new IOException(
+          "the server speaks protocol versions %d to %d, and the client %d to %d. Upgrade the older of the two."
+              .formatted(
+                  Hello.OURS.lowest(), Hello.OURS.highest(), hello.lowest(), hello.highest()));
+    }
+    greeted.add(connectionId);
+    ServerPool pool = storage.pool();
+    return address.thenApply(
+        own ->
+            new ServerReply.Welcome(
+                    version, pool.storeId(), own.host(), own.port(), pool.medium().label())
+                .encode());
+  }
+
+  private Session session(long connectionId) throws ProtocolException {
+    Session session = sessions.get(connectionId);
+    if (session == null) {
+      throw new ProtocolException("The connection is not attached");
+    }
+    return session;
+  }
+
+  private ServerReply.Load load() {
+    return new ServerReply.Load(
+        repair.isDraining() || intake.isStopping(),
+        storage.pool().limitBytes(),
+        storage.usedBytes(),
+        storage.overflowUsedBytes(),
+        storage.overflowWrittenBytes());
+  }
+
+  private ServerStatus status(int connections) {
+    List<ServerStatus.Use> uses =
+        storage.spaces().stream()
+            .map(
+                space ->
+                    new ServerStatus.Use(
+                        space.application().name(),
+                        space.heap().usedBytes(),
+                        space.heap().overflowBytes(),
+                        space.mapCount()))
+            .sorted(Comparator.comparing(ServerStatus.Use::name))
+            .toList();
+    ServerPool pool = storage.pool();
+    return new ServerStatus(
+        pool.storeId(),
+        pool.medium().label(),
+        provider,
+        repair.isDraining(),
+        pool.limitBytes(),
+        storage.usedBytes(),
+        storage.overflowUsedBytes(),
+        uses.stream().mapToLong(ServerStatus.Use::maps).sum(),
+        repair.backlog(),
+        connections,
+        uses);
+  }
+}

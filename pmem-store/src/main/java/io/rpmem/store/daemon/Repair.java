@@ -1,0 +1,196 @@
+package io.rpmem.store.daemon;
+
+import static java.util.stream.Collectors.toSet;
+
+import io.rpmem.store.cluster.Dialer;
+import io.rpmem.store.cluster.Ranking;
+import io.rpmem.store.daemon.Neighbours.View;
+import io.rpmem.store.durable.DurableMap;
+import io.rpmem.store.durable.Space;
+import io.rpmem.store.durable.Storage;
+import io.rpmem.store.members.HostPort;
+import io.rpmem.store.protocol.StoreAddress;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Makes lost copies again, and copies everything away during a drain. No server is in charge: maps
+ * never change, so each server looks after those that it has, and a copy too many does no harm. Of
+ * a map's live holders, the one with the lowest id acts. Thread-safe.
+ */
+final class Repair implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Repair.class);
+  private static final long ROUND_MILLIS = 500;
+
+  /** What a space's last complete round saw. */
+  private record Seen(View view, long changes) {}
+
+  private final Storage storage;
+  private final Dialer dialer;
+  private final Couriers couriers;
+  private final StoreAddress self;
+  private final Duration delay;
+  private final Workers workers;
+  private final Map<String, Neighbours> lists = new ConcurrentHashMap<>();
+  private final Map<Space, Seen> done = new ConcurrentHashMap<>();
+  private volatile boolean draining;
+  private volatile boolean closed;
+
+  Repair(
+      Storage storage,
+      Dialer dialer,
+      Couriers couriers,
+      String host,
+      Duration delay,
+      Workers workers) {
+    this.storage = storage;
+    this.dialer = dialer;
+    this.couriers = couriers;
+    this.self = new StoreAddress(new HostPort(host, 0).host(), 0, storage.pool().storeId());
+    this.delay = delay;
+    this.workers = workers;
+  }
+
+  void start() {
+    var unused = workers.schedule(this::round, ROUND_MILLIS);
+  }
+
+  boolean isDraining() {
+    return draining;
+  }
+
+  synchronized void setDraining(boolean on) {
+    if (on != draining) {
+      LOG.info(
+          on
+              ? "Draining: new maps go elsewhere, and those here are being copied"
+              : "The drain was cancelled");
+      if (on) {
+        // A drain relies on what the others say now, and not on what writers expected of them.
+        storage
+            .spaces()
+            .forEach(space -> space.maps().forEach(map -> map.removeHolders(map.holders())));
+      }
+      draining = on;
+    }
+  }
+
+  /** The maps that lack a copy and, during a drain, the writes under way. */
+  long backlog() {
+    boolean drains = draining;
+    long count = 0;
+    for (Space space : storage.spaces()) {
+      Neighbours neighbours = lists.get(space.application().servers());
+      View view = neighbours == null ? View.alone(drains) : neighbours.view(drains);
+      count +=
+          (drains ? space.writerCount() : 0)
+              + space.maps().filter(map -> view.missing(map) > 0).count();
+    }
+    return count;
+  }
+
+  @Override
+  public void close() {
+    closed = true;
+    lists.values().forEach(Neighbours::close);
+  }
+
+  private void round() {
+    try {
+      List<Space> spaces = storage.spaces();
+      forgetAllBut(spaces);
+      for (Space space : spaces) {
+        String list = space.application().servers();
+        if (!list.isEmpty() && !closed) {
+          mend(
+              space,
+              lists.computeIfAbsent(
+                  list, key -> new Neighbours(dialer, key, self.storeId(), delay)));
+        }
+      }
+    } catch (InterruptedIOException e) {
+      LOG.debug("Repair was interrupted", e);
+    } finally {
+      start();
+    }
+  }
+
+  private void forgetAllBut(List<Space> spaces) {
+    done.keySet().retainAll(Set.copyOf(spaces));
+    Set<String> used = spaces.stream().map(space -> space.application().servers()).collect(toSet());
+    for (String list : List.copyOf(lists.keySet())) {
+      if (!used.contains(list)) {
+        lists.remove(list).close();
+      }
+    }
+  }
+
+  private void mend(Space space, Neighbours neighbours) throws InterruptedIOException {
+    View view = neighbours.view(draining);
+    Seen seen = new Seen(view, space.changes());
+    if (seen.equals(done.get(space)) || !(view.draining() || neighbours.isMature())) {
+      return;
+    }
+    done.remove(space);
+    List<DurableMap> needy = space.maps().filter(map -> canMend(map, view)).toList();
+    if (!needy.isEmpty()) {
+      try (Couriers.Courier courier = couriers.new Courier(space)) {
+        survey(courier, needy, view);
+        int copies = 0;
+        for (DurableMap map : needy) {
+          copies += closed ? 0 : copy(courier, space, map, view);
+        }
+        if (copies > 0) {
+          LOG.info(
+              "Made {} copies of the maps of {} on other servers", copies, space.application());
+        }
+      }
+    }
+    if (needy.stream().noneMatch(map -> canMend(map, view))) {
+      done.put(space, seen);
+    }
+  }
+
+  private static boolean canMend(DurableMap map, View view) {
+    return view.missing(map) > 0
+        && view.open().stream().anyMatch(store -> !map.holders().contains(store.storeId()));
+  }
+
+  private static void survey(Couriers.Courier courier, List<DurableMap> maps, View view) {
+    for (HostPort server : view.live().values()) {
+      try {
+        courier.survey(maps, server);
+      } catch (IOException e) {
+        LOG.debug("Cannot ask {} what it holds", server, e);
+      }
+    }
+  }
+
+  /** Returns how many copies were made. */
+  private int copy(Couriers.Courier courier, Space space, DurableMap map, View view)
+      throws InterruptedIOException {
+    List<StoreAddress> holders = new ArrayList<>(view.open());
+    holders.removeIf(store -> !map.holders().contains(store.storeId()));
+    if (!view.draining()) {
+      if (holders.stream().anyMatch(store -> store.storeId() < self.storeId())) {
+        return 0;
+      }
+      holders.add(self);
+    }
+    return new Ranking(space.application().key(), map.name())
+        .place(
+            view.missing(map),
+            holders,
+            view.open(),
+            (store, mayOverflow) -> courier.copy(map, view.live().get(store), mayOverflow))
+        .size();
+  }
+}

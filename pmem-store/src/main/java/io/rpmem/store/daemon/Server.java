@@ -1,0 +1,165 @@
+package io.rpmem.store.daemon;
+
+import io.rpmem.jni.NativeLibrary;
+import io.rpmem.store.cluster.Access;
+import io.rpmem.store.cluster.Dialer;
+import io.rpmem.store.durable.Space;
+import io.rpmem.store.durable.Storage;
+import io.rpmem.store.media.BootId;
+import io.rpmem.store.members.HostPort;
+import io.rpmem.store.pool.ServerPool;
+import io.rpmem.store.protocol.Request.Locate;
+import io.rpmem.store.protocol.ServerRequest;
+import io.rpmem.store.protocol.StoreAddress;
+import io.rpmem.transport.Fabric;
+import io.rpmem.transport.PortRange;
+import io.rpmem.transport.ReadRing;
+import io.rpmem.transport.RegionClient;
+import io.rpmem.transport.TransportConfig;
+import io.rpmem.transport.rpc.RpcConfig;
+import io.rpmem.transport.rpc.RpcServer;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+
+/** A running server. It puts the parts together, and takes them apart in the right order. */
+public final class Server implements AutoCloseable {
+  /** A request to another server waits for that one's disk, and not only for its answer. */
+  private static final int REQUEST_TIMEOUTS = 12;
+
+  private final ServerConfig config;
+  private final Fabric fabric;
+  private final Storage storage;
+  private final Dispatcher dispatcher;
+  private final HostPort address;
+
+  /** What {@link #close} does, first to last. */
+  private final Deque<Runnable> teardown;
+
+  private Server(ServerConfig config, Deque<Runnable> teardown) throws IOException {
+    this.config = config;
+    this.teardown = teardown;
+    String host = advertisedHost(config);
+    Access access =
+        new Access(
+            config.secretFile(), config.timeout(), config.timeout().multipliedBy(REQUEST_TIMEOUTS));
+    RpcConfig rpcConfig =
+        new RpcConfig(
+            access.secrets(), config.timeout(), ServerRequest.MAX_BYTES, config.maxConnections());
+    boolean isolates = config.secretFile().isPresent();
+    NativeLibrary.load();
+    fabric =
+        Fabric.select(
+            new TransportConfig(
+                config.provider(),
+                host,
+                config.interfaces(),
+                config.fabricPorts(),
+                config.timeout(),
+                "--timeout"));
+
+    ServerPool pool = ServerPool.open(config.poolDirs(), config.poolBytes());
+    teardown.addFirst(pool::close);
+    storage = Storage.open(pool, config.overflowDirs(), fabric, isolates);
+    teardown.addFirst(storage::close);
+    Workers workers = new Workers(pool);
+    Tenants tenants = new Tenants(storage, isolates ? Locate.NO_MAPPING : BootId.read(), workers);
+    teardown.addFirst(tenants::close);
+    teardown.addFirst(() -> workers.stop(config.timeout()));
+    tenants.restore();
+
+    RegionClient pulls = RegionClient.open(fabric);
+    teardown.addFirst(pulls::close);
+    Dialer dialer = new Dialer(access);
+    teardown.addFirst(dialer::close);
+    Couriers couriers = new Couriers(dialer, fabric, access.timeout(), pool.storeId());
+    Repair repair = new Repair(storage, dialer, couriers, host, config.repairDelay(), workers);
+    teardown.addFirst(repair::close);
+
+    Intake intake = new Intake(ReadRing.open(pulls, 0), workers, !isolates);
+    dispatcher =
+        new Dispatcher(storage, fabric.provider(), tenants, intake, repair, couriers, workers);
+    RpcServer rpc = listen(rpcConfig);
+    teardown.addFirst(rpc::close);
+    teardown.addFirst(() -> intake.stop(storage, config.timeout()));
+    address = new HostPort(host, rpc.port());
+    dispatcher.open(address);
+    repair.start();
+    workers.execute(pool::populate);
+  }
+
+  /** Reopens the pool if there is one, and returns when clients are served. */
+  public static Server start(ServerConfig config) throws IOException {
+    Deque<Runnable> teardown = new ArrayDeque<>();
+    try {
+      return new Server(config, teardown);
+    } catch (IOException | RuntimeException e) {
+      teardown.forEach(Runnable::run);
+      throw e;
+    }
+  }
+
+  public HostPort address() {
+    return address;
+  }
+
+  /** The medium, provider, paths and pool, as one line of {@code name=value} pairs. */
+  public String describe() {
+    ServerPool pool = storage.pool();
+    boolean isolates = config.secretFile().isPresent();
+    return "medium=%s, provider=%s, path=%s%s, card=%s, pool=%s, pool.size=%dm, maps=%d, authentication=%s, store=%s"
+        .formatted(
+            pool.medium().label(),
+            fabric.provider(),
+            isolates ? "" : "mapped+",
+            storage.isRegistered() ? "fi_read" : "staged-fi_read",
+            fabric.card().name(),
+            pool.place(),
+            pool.limitBytes() >> 20,
+            storage.spaces().stream().mapToLong(Space::mapCount).sum(),
+            isolates ? "on" : "off",
+            new StoreAddress(address.host(), address.port(), pool.storeId()));
+  }
+
+  /** Refuses new writes, gives those under way the timeout to commit, and stops. The data stays. */
+  @Override
+  public synchronized void close() {
+    while (!teardown.isEmpty()) {
+      teardown.removeFirst().run();
+    }
+  }
+
+  private RpcServer listen(RpcConfig rpcConfig) throws IOException {
+    try {
+      return RpcServer.start(
+          rpcConfig, config.host(), new PortRange(config.port(), config.port()), dispatcher);
+    } catch (IOException e) {
+      Throwable cause = e.getCause() == null ? e : e.getCause();
+      throw new IOException(
+          "Cannot listen on %s (%s). Stop what has that port, or change --port."
+              .formatted(new HostPort(config.host(), config.port()), cause.getMessage()),
+          e);
+    }
+  }
+
+  private static String advertisedHost(ServerConfig config) throws IOException {
+    InetAddress address;
+    try {
+      address = InetAddress.getByName(config.host());
+    } catch (UnknownHostException e) {
+      throw new IOException(
+          "--host %s is not known here. Give a name or an address of this host."
+              .formatted(config.host()),
+          e);
+    }
+    if (!address.isLoopbackAddress() && config.secretFile().isEmpty() && !config.insecure()) {
+      throw new IOException(
+          ("With no secret, anyone who reaches %s could use this server. Give it a --secret-file, or"
+                  + " pass --insecure if you trust that network.")
+              .formatted(config.host()));
+    }
+    return address.isAnyLocalAddress() ? InetAddress.getLocalHost().getHostName() : config.host();
+  }
+}

@@ -1,0 +1,175 @@
+package io.rpmem.store.daemon;
+
+import io.rpmem.store.daemon.Tenants.Tenant;
+import io.rpmem.store.durable.DurableMap;
+import io.rpmem.store.durable.Space;
+import io.rpmem.store.members.HostPort;
+import io.rpmem.store.protocol.ServerReply;
+import io.rpmem.store.protocol.ServerReply.Verdict;
+import io.rpmem.store.protocol.ServerRequest;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
+
+/**
+ * A connection that is bound to an application. Whatever it asks goes to that application's space,
+ * so it has no way to name another's data. The RPC thread calls it.
+ */
+final class Session {
+  static final int MAX_WRITES = 1024;
+
+  private static final byte[] DONE = {};
+
+  private final long connectionId;
+  private final Tenants tenants;
+  private final Intake intake;
+  private final Workers workers;
+  private final Couriers couriers;
+  private final BooleanSupplier draining;
+  private final boolean holdsLease;
+  private final CompletableFuture<Tenant> attached;
+  private final Map<Long, IncomingWrite> writes = new ConcurrentHashMap<>();
+  private final SharedBuffer sharedBuffer = new SharedBuffer();
+
+  Session(
+      long connectionId,
+      ServerRequest.Attach attach,
+      Tenants tenants,
+      Intake intake,
+      Couriers couriers,
+      BooleanSupplier draining) {
+    this.connectionId = connectionId;
+    this.tenants = tenants;
+    this.intake = intake;
+    this.workers = intake.workers;
+    this.couriers = couriers;
+    this.draining = draining;
+    this.holdsLease = attach.holdsLease();
+    this.attached = workers.submit(() -> tenants.attach(attach));
+  }
+
+  CompletableFuture<byte[]> attachReply() {
+    return attached.thenApply(tenant -> DONE);
+  }
+
+  /** Takes a locate or a release. */
+  CompletableFuture<byte[]> read(byte[] message) throws IOException {
+    return tenant().locates.handle(connectionId, message);
+  }
+
+  CompletableFuture<byte[]> handle(ServerRequest request) throws IOException {
+    Tenant tenant = tenant();
+    Space space = tenant.space;
+    if (request instanceof ServerRequest.Begin begin) {
+      return begin(space, begin);
+    } else if (request instanceof ServerRequest.Append append) {
+      return write(append.writeId()).append(append);
+    } else if (request instanceof ServerRequest.Commit commit) {
+      return write(commit.writeId()).commit(commit);
+    } else if (request instanceof ServerRequest.Abort abort) {
+      Optional.ofNullable(writes.get(abort.writeId())).ifPresent(IncomingWrite::abort);
+      return CompletableFuture.completedFuture(DONE);
+    } else if (request instanceof ServerRequest.FreeMap free) {
+      return later(() -> space.freeMap(free.shuffleId(), free.mapId()));
+    } else if (request instanceof ServerRequest.FreeShuffles free) {
+      long nowMillis = System.currentTimeMillis();
+      return later(() -> freeShuffles(space, free.idsAndAges(), nowMillis));
+    } else if (request instanceof ServerRequest.Holds holds) {
+      return workers.submit(() -> held(space, holds.shufflesAndMaps()));
+    } else if (request instanceof ServerRequest.Copy copy) {
+      return workers.submitCopy(() -> copy(space, copy));
+    } else if (request instanceof ServerRequest.End) {
+      return later(() -> tenants.end(tenant));
+    }
+    throw new ProtocolException("A connection is greeted and attached once");
+  }
+
+  /** Ends the connection's writes and leases, and then lets go of the application. */
+  void close() {
+    List<IncomingWrite> open = List.copyOf(writes.values());
+    open.forEach(IncomingWrite::abort);
+    var unused =
+        CompletableFuture.allOf(
+                open.stream().map(IncomingWrite::over).toArray(CompletableFuture<?>[]::new))
+            .thenAcceptBothAsync(
+                attached,
+                (nothing, tenant) -> {
+                  sharedBuffer.close();
+                  tenant.locates.closed(connectionId);
+                  tenants.detach(tenant, holdsLease);
+                },
+                workers);
+  }
+
+  private Tenant tenant() throws ProtocolException {
+    if (!attached.isDone() || attached.isCompletedExceptionally()) {
+      throw new ProtocolException("The connection is not attached");
+    }
+    return attached.join();
+  }
+
+  private CompletableFuture<byte[]> begin(Space space, ServerRequest.Begin request)
+      throws IOException {
+    // An application that knows no other server has nowhere else to go during a drain.
+    if (intake.isStopping()
+        || (draining.getAsBoolean() && !space.application().servers().isEmpty())) {
+      return CompletableFuture.completedFuture(Verdict.CLOSED.encode());
+    }
+    if (writes.containsKey(request.writeId())) {
+      throw new ProtocolException("A write was begun twice");
+    }
+    if (writes.size() >= MAX_WRITES) {
+      throw new IOException(
+          "A client may have %d writes open on a server. Give an executor fewer cores."
+              .formatted(MAX_WRITES));
+    }
+    IncomingWrite write = new IncomingWrite(intake, request.source());
+    writes.put(request.writeId(), write);
+    var unused = write.over().thenRun(() -> writes.remove(request.writeId()));
+    return write.begin(space, request, sharedBuffer);
+  }
+
+  private IncomingWrite write(long writeId) throws IOException {
+    IncomingWrite write = writes.get(writeId);
+    if (write == null) {
+      throw new IOException("The write has ended");
+    }
+    return write;
+  }
+
+  private CompletableFuture<byte[]> later(Runnable work) {
+    return CompletableFuture.runAsync(work, workers).thenApply(nothing -> DONE);
+  }
+
+  private static void freeShuffles(Space space, long[] idsAndAges, long nowMillis) {
+    for (int at = 0; at < idsAndAges.length; at += 2) {
+      space.freeShuffle((int) idsAndAges[at], nowMillis - idsAndAges[at + 1]);
+    }
+  }
+
+  private static byte[] held(Space space, long[] shufflesAndMaps) {
+    BitSet held = new BitSet();
+    for (int at = 0; at < shufflesAndMaps.length; at += 2) {
+      held.set(at / 2, space.find((int) shufflesAndMaps[at], shufflesAndMaps[at + 1]) != null);
+    }
+    return new ServerReply.Held(held).encode();
+  }
+
+  private byte[] copy(Space space, ServerRequest.Copy request) throws IOException {
+    DurableMap map = space.find(request.shuffleId(), request.mapId());
+    if (map == null) {
+      throw new IOException("The map has been freed");
+    }
+    try (Couriers.Courier courier = couriers.new Courier(space)) {
+      return courier
+          .copy(map, new HostPort(request.host(), request.port()), request.mayOverflow())
+          .encode();
+    }
+  }
+}

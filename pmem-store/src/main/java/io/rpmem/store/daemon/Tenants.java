@@ -1,0 +1,200 @@
+package io.rpmem.store.daemon;
+
+import io.rpmem.store.durable.ApplicationRecord;
+import io.rpmem.store.durable.Space;
+import io.rpmem.store.durable.Storage;
+import io.rpmem.store.pool.ServerPool;
+import io.rpmem.store.protocol.ServerRequest;
+import io.rpmem.store.server.LocateService;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.Future;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The applications on a server, and their leases. An application stays while a client of its own is
+ * connected, and for its lease after that. Thread-safe.
+ */
+final class Tenants {
+  static final int MAX_APPLICATIONS = 1024;
+
+  private static final Logger LOG = LoggerFactory.getLogger(Tenants.class);
+
+  /** One application. */
+  static final class Tenant {
+    final Space space;
+    final LocateService locates;
+
+    // Guarded by the tenants.
+    private int connections;
+    private int holders;
+    private long leaseNumber;
+    private Future<?> expiry;
+
+    private Tenant(Space space, LocateService locates) {
+      this.space = space;
+      this.locates = locates;
+    }
+  }
+
+  private final Storage storage;
+  private final UUID bootId;
+  private final Workers workers;
+  private final Map<UUID, Tenant> byKey = new HashMap<>();
+
+  /** These, and those that have ended and still have readers or writers. */
+  private final Set<Tenant> open = new HashSet<>();
+
+  Tenants(Storage storage, UUID bootId, Workers workers) {
+    this.storage = storage;
+    this.bootId = bootId;
+    this.workers = workers;
+  }
+
+  /** Gives each application that was found in the pool a whole lease to come back in. */
+  synchronized void restore() throws IOException {
+    for (Space space : storage.spaces()) {
+      review(add(space));
+    }
+  }
+
+  synchronized Tenant attach(ServerRequest.Attach attach) throws IOException {
+    ApplicationRecord application =
+        new ApplicationRecord(
+            attach.key(),
+            attach.name(),
+            attach.servers(),
+            attach.leaseMillis(),
+            attach.timeoutMillis());
+    Tenant tenant = byKey.get(attach.key());
+    if (tenant == null) {
+      tenant = create(application);
+    } else if (attach.holdsLease()) {
+      tenant.space.update(application);
+    }
+    tenant.connections++;
+    tenant.holders += attach.holdsLease() ? 1 : 0;
+    review(tenant);
+    return tenant;
+  }
+
+  synchronized void detach(Tenant tenant, boolean heldLease) {
+    tenant.connections--;
+    tenant.holders -= heldLease ? 1 : 0;
+    review(tenant);
+  }
+
+  /** Frees all that the application has. Its slabs go when the last reader or writer has left. */
+  void end(Tenant tenant) {
+    if (unlist(tenant)) {
+      empty(tenant);
+    }
+  }
+
+  /** Frees nothing that is stored. Call when no worker runs any more. */
+  synchronized void close() {
+    List.copyOf(open).forEach(this::shut);
+  }
+
+  private Tenant create(ApplicationRecord application) throws IOException {
+    if (open.size() >= MAX_APPLICATIONS) {
+      throw new IOException(
+          "The server has its limit of %d applications. Add servers, or shorten spark.shuffle.rpmem.lease."
+              .formatted(MAX_APPLICATIONS));
+    }
+    Space space = storage.newSpace(application);
+    try {
+      return add(space);
+    } catch (IOException e) {
+      space.remove();
+      throw e;
+    }
+  }
+
+  private Tenant add(Space space) throws IOException {
+    ServerPool pool = storage.pool();
+    Duration timeout = Duration.ofMillis(space.application().timeoutMillis());
+    Tenant tenant =
+        new Tenant(
+            space,
+            new LocateService(
+                space,
+                pool.limitBytes(),
+                pool.storeId(),
+                bootId,
+                space.regions(),
+                timeout,
+                pool::release));
+    pool.tryRetain();
+    byKey.put(space.application().key(), tenant);
+    open.add(tenant);
+    return tenant;
+  }
+
+  private void review(Tenant tenant) {
+    if (tenant.connections == 0 && tenant.space.mapCount() == 0) {
+      if (unlist(tenant)) {
+        workers.execute(() -> empty(tenant));
+      }
+    } else if (tenant.holders > 0) {
+      cancelExpiry(tenant);
+    } else if (tenant.expiry == null && byKey.containsValue(tenant)) {
+      long lease = tenant.leaseNumber;
+      tenant.expiry =
+          workers.schedule(() -> expire(tenant, lease), tenant.space.application().leaseMillis());
+    }
+  }
+
+  private void expire(Tenant tenant, long lease) {
+    synchronized (this) {
+      if (tenant.leaseNumber != lease || !unlist(tenant)) {
+        return;
+      }
+    }
+    LOG.info(
+        "The lease of {} has ended. Freeing its {} maps.",
+        tenant.space.application(),
+        tenant.space.mapCount());
+    empty(tenant);
+  }
+
+  private synchronized boolean unlist(Tenant tenant) {
+    cancelExpiry(tenant);
+    return byKey.remove(tenant.space.application().key(), tenant);
+  }
+
+  private static void cancelExpiry(Tenant tenant) {
+    tenant.leaseNumber++;
+    if (tenant.expiry != null) {
+      tenant.expiry.cancel(false);
+      tenant.expiry = null;
+    }
+  }
+
+  private void empty(Tenant tenant) {
+    var unused =
+        tenant
+            .space
+            .end()
+            .thenRunAsync(
+                () -> {
+                  shut(tenant);
+                  tenant.space.remove();
+                },
+                workers);
+  }
+
+  private synchronized void shut(Tenant tenant) {
+    if (open.remove(tenant)) {
+      tenant.space.regions().close();
+      tenant.locates.close();
+    }
+  }
+}

@@ -1,0 +1,97 @@
+package io.rpmem.store.daemon;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.rpmem.store.pool.ServerPool;
+import io.rpmem.store.pool.StoreThreads;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The threads for what may block. The pool stays mapped under each piece of work, and work that
+ * comes after {@link #stop} is dropped. Thread-safe.
+ */
+final class Workers implements Executor {
+  private static final int THREADS = 64;
+
+  /** A copy waits for another server's workers, so it must not take one of ours. */
+  private static final int COPY_THREADS = 4;
+
+  private static final long IDLE_SECONDS = 60;
+
+  interface Work<T> {
+    T run() throws IOException;
+  }
+
+  private final ServerPool pool;
+  private final ScheduledThreadPoolExecutor threads = StoreThreads.start("rpmem-worker", THREADS);
+  private final ScheduledThreadPoolExecutor copyThreads =
+      StoreThreads.start("rpmem-copy", COPY_THREADS);
+
+  Workers(ServerPool pool) {
+    this.pool = pool;
+    threads.setRemoveOnCancelPolicy(true);
+    threads.setKeepAliveTime(IDLE_SECONDS, TimeUnit.SECONDS);
+    threads.allowCoreThreadTimeOut(true);
+  }
+
+  @Override
+  public void execute(Runnable work) {
+    threads.execute(held(work));
+  }
+
+  Future<?> schedule(Runnable work, long millis) {
+    return threads.schedule(held(work), millis, MILLISECONDS);
+  }
+
+  <T> CompletableFuture<T> submit(Work<T> work) {
+    return CompletableFuture.supplyAsync(() -> unchecked(work), this);
+  }
+
+  <T> CompletableFuture<T> submitCopy(Work<T> work) {
+    return CompletableFuture.supplyAsync(
+        () -> unchecked(work), task -> copyThreads.execute(held(task)));
+  }
+
+  static <T> T unchecked(Work<T> work) {
+    try {
+      return work.run();
+    } catch (IOException e) {
+      throw new CompletionException(e);
+    }
+  }
+
+  void stop(Duration timeout) {
+    pool.stopPopulating();
+    threads.shutdown();
+    copyThreads.shutdown();
+    try {
+      threads.awaitTermination(timeout.toNanos(), NANOSECONDS);
+      copyThreads.awaitTermination(timeout.toNanos(), NANOSECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private Runnable held(Runnable work) {
+    return () -> {
+      if (pool.tryRetain()) {
+        try {
+          work.run();
+        } catch (RuntimeException e) {
+          LoggerFactory.getLogger(Workers.class).error("Unexpected failure", e);
+        } finally {
+          pool.release();
+        }
+      }
+    };
+  }
+}

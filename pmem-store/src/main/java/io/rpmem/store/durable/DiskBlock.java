@@ -1,0 +1,76 @@
+package io.rpmem.store.durable;
+
+import io.rpmem.jni.PosixFile;
+import io.rpmem.store.pool.Block;
+import io.rpmem.store.pool.PrivateFiles;
+import java.io.IOException;
+import java.nio.file.Path;
+
+/**
+ * The part of a map that overflowed: one whole file. It is opened for each read, as maps are many.
+ */
+final class DiskBlock implements Block {
+  final Path path;
+  private final Disks disks;
+  private final Heap owner;
+  private long bytes;
+
+  /** Takes over a file that has {@code bytes}. */
+  DiskBlock(Disks disks, Heap owner, Path path, long bytes) {
+    this.disks = disks;
+    this.owner = owner;
+    this.path = path;
+    count(bytes);
+  }
+
+  /** One thread, before any reads. */
+  void append(long address, long length) throws IOException {
+    try (PosixFile file = PosixFile.openToWrite(path)) {
+      file.write(bytes, address, length);
+    } catch (IOException e) {
+      throw disks.explain(e);
+    }
+    count(length);
+    disks.writtenBytes.addAndGet(length);
+  }
+
+  void persist() throws IOException {
+    try {
+      PrivateFiles.sync(path);
+      PrivateFiles.sync(path.getParent());
+    } catch (IOException e) {
+      throw disks.explain(e);
+    }
+  }
+
+  @Override
+  public long bytes() {
+    return bytes;
+  }
+
+  @Override
+  public void read(long from, byte[] target, int offset, int length) throws IOException {
+    try (PosixFile file = PosixFile.openToRead(path)) {
+      file.read(from, target, offset, length);
+    }
+  }
+
+  @Override
+  public void read(long from, long targetAddress, long length) throws IOException {
+    try (PosixFile file = PosixFile.openToRead(path)) {
+      file.read(from, targetAddress, length);
+    }
+  }
+
+  @Override
+  public void free() {
+    Disks.delete(path);
+    count(-bytes);
+  }
+
+  private void count(long change) {
+    bytes += change;
+    disks.usedBytes.addAndGet(change);
+    owner.overflowBytes.addAndGet(change);
+  }
+}

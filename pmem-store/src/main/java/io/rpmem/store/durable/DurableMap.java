@@ -1,0 +1,66 @@
+package io.rpmem.store.durable;
+
+import io.rpmem.store.maps.RunTable;
+import io.rpmem.store.maps.StoredMap;
+import io.rpmem.store.pool.Block;
+import io.rpmem.store.protocol.MapName;
+import java.io.IOException;
+import java.util.Collection;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** A map that has a record. Thread-safe. */
+public final class DurableMap {
+  private final MapName name;
+  private final long begunAtMillis;
+  private final StoredMap stored;
+  private final Records.Handle record;
+  private volatile Set<Long> holders = Set.of();
+
+  /** {@code onFreed} runs after the blocks have been freed. */
+  DurableMap(MapRecord fields, Records.Handle record, List<Block> blocks, Runnable onFreed)
+      throws IOException {
+    long[] starts = new long[blocks.size() + 1];
+    for (int i = 0; i < blocks.size(); i++) {
+      starts[i + 1] = starts[i] + blocks.get(i).bytes();
+    }
+    RunTable runs = RunTable.fromBytes(fields.runs(), starts[blocks.size()]);
+    this.name = fields.name();
+    this.begunAtMillis = fields.begunAtMillis();
+    this.stored = new StoredMap(runs, blocks.toArray(new Block[0]), starts, onFreed);
+    this.record = record;
+  }
+
+  public MapName name() {
+    return name;
+  }
+
+  long begunAtMillis() {
+    return begunAtMillis;
+  }
+
+  /** Returns the bytes, which stay until they are unpinned, or null if the map has been freed. */
+  StoredMap pin() {
+    return stored.tryPin() ? stored : null;
+  }
+
+  /** The ids of the stores that were last known to have the map. A restart forgets them. */
+  public Set<Long> holders() {
+    return holders;
+  }
+
+  public synchronized void addHolders(Collection<Long> storeIds) {
+    holders = Set.copyOf(Stream.concat(holders.stream(), storeIds.stream()).toList());
+  }
+
+  public synchronized void removeHolders(Collection<Long> storeIds) {
+    holders = Set.copyOf(holders.stream().filter(id -> !storeIds.contains(id)).toList());
+  }
+
+  /** The record goes now, and the blocks when no reader holds them. Call once. */
+  void free() {
+    record.erase();
+    stored.unpin();
+  }
+}

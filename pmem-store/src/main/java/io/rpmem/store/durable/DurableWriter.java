@@ -1,0 +1,127 @@
+package io.rpmem.store.durable;
+
+import io.rpmem.jni.RawMemory;
+import io.rpmem.store.maps.RunTable;
+import io.rpmem.store.pool.Block;
+import io.rpmem.store.protocol.MapName;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+
+/**
+ * Takes in one map's bytes: into slabs and, from when the pool is full, into one file. One thread
+ * at a time.
+ */
+public final class DurableWriter {
+  private static final long OVERFLOW_BUFFER_BYTES = 256 << 10;
+
+  /** Yields the next bytes. */
+  public interface Bytes {
+    void copyTo(long address, long bytes) throws IOException;
+  }
+
+  final MapName name;
+  final long begunAtMillis = System.currentTimeMillis();
+  private final Storage storage;
+  private final Space space;
+  private final List<SlabBlock> blocks = new ArrayList<>();
+  private DiskBlock overflow;
+  private long position;
+
+  DurableWriter(Storage storage, Space space, MapName name) {
+    this.storage = storage;
+    this.space = space;
+    this.name = name;
+  }
+
+  public void append(Bytes source, long bytes) throws IOException {
+    for (long end = position + bytes; position < end; ) {
+      SlabBlock block = overflow == null ? space.heap().take(end - position) : null;
+      if (block == null) {
+        appendToDisk(source, end);
+      } else {
+        add(block);
+        source.copyTo(block.address(), block.bytes());
+        position += block.bytes();
+      }
+    }
+  }
+
+  /**
+   * Makes the map durable and then shows it to readers. It is dropped if another of its id came
+   * first, or if its shuffle was freed meanwhile.
+   */
+  public void commit(long bytes, byte[] runs, Collection<Long> holders) throws IOException {
+    if (bytes != position) {
+      throw new IOException(
+          "The map should have %d bytes, and %d arrived".formatted(bytes, position));
+    }
+    long[] places = new long[MapRecord.BLOCK_LONGS * blocks.size()];
+    int at = 0;
+    for (SlabBlock block : blocks) {
+      storage.pool().persist(block, block.bytes());
+      places[at++] = block.file().number();
+      places[at++] = block.offset();
+      places[at++] = block.bytes();
+    }
+    List<Block> all = new ArrayList<>(blocks);
+    if (overflow != null) {
+      overflow.persist();
+      all.add(overflow);
+    }
+    MapRecord fields =
+        new MapRecord(
+            space.application().key(),
+            name,
+            begunAtMillis,
+            RunTable.fromBytes(runs, bytes).toBytes(),
+            places,
+            overflow == null ? "" : overflow.path.getFileName().toString(),
+            overflow == null ? 0 : overflow.bytes());
+    space.storeApplication();
+    DurableMap map = space.newMap(fields, storage.records.put(fields.encode()), all);
+    blocks.clear();
+    overflow = null;
+    map.addHolders(holders);
+    space.commit(this, map);
+  }
+
+  /** Frees what was not committed. Call once. */
+  public void close() {
+    blocks.forEach(Block::free);
+    if (overflow != null) {
+      overflow.free();
+    }
+    space.forget(this);
+  }
+
+  private void add(SlabBlock block) {
+    SlabBlock joined = blocks.isEmpty() ? null : blocks.get(blocks.size() - 1).joinedWith(block);
+    if (joined == null) {
+      blocks.add(block);
+    } else {
+      blocks.set(blocks.size() - 1, joined);
+    }
+  }
+
+  private void appendToDisk(Bytes source, long end) throws IOException {
+    if (overflow == null) {
+      storage.noteFull(
+          "it has reached its %d MiB. Raise --pool-size, or add servers."
+              .formatted(storage.pool().limitBytes() >> 20));
+      overflow = new DiskBlock(storage.disks, space.heap(), storage.disks.create(Disks.MAP), 0);
+    }
+    long buffer = RawMemory.allocate(OVERFLOW_BUFFER_BYTES);
+    try {
+      while (position < end) {
+        long part = Math.min(end - position, OVERFLOW_BUFFER_BYTES);
+        source.copyTo(buffer, part);
+        overflow.append(buffer, part);
+        position += part;
+      }
+    } finally {
+      RawMemory.free(buffer, OVERFLOW_BUFFER_BYTES);
+    }
+  }
+}

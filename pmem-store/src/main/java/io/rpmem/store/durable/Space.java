@@ -1,0 +1,222 @@
+package io.rpmem.store.durable;
+
+import io.rpmem.store.maps.MapFinder;
+import io.rpmem.store.maps.StoredMap;
+import io.rpmem.store.media.Medium;
+import io.rpmem.store.pool.Block;
+import io.rpmem.store.pool.RefCount;
+import io.rpmem.store.protocol.MapName;
+import io.rpmem.transport.RegionServer;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
+
+/**
+ * All that one application has on a server: its maps, its slabs and the fabric listener that
+ * reaches those slabs and no others. Thread-safe.
+ */
+public final class Space implements MapFinder {
+  private final Storage storage;
+  private final RegionServer regions;
+  private final Heap heap;
+  private final Map<Integer, Map<Long, DurableMap>> shuffles = new ConcurrentHashMap<>();
+  private final AtomicLong changes = new AtomicLong();
+
+  /** Counts the space itself until it ends, each writer, and each map until its blocks are free. */
+  private final RefCount users;
+
+  private final CompletableFuture<Void> emptied = new CompletableFuture<>();
+  private volatile ApplicationRecord application;
+
+  // Guarded by this.
+  /** Whether each open writer's commit is still wanted: a killed task may outlive its shuffle. */
+  private final Map<DurableWriter, Boolean> writers = new HashMap<>();
+
+  private boolean ended;
+
+  private final Object recordLock = new Object();
+  private Records.Handle record;
+
+  Space(
+      Storage storage,
+      ApplicationRecord application,
+      Records.Handle record,
+      RegionServer regions,
+      boolean registers) {
+    this.storage = storage;
+    this.application = application;
+    this.record = record;
+    this.regions = regions;
+    this.heap = new Heap(storage, regions, registers);
+    this.users = new RefCount(() -> emptied.complete(null));
+  }
+
+  public ApplicationRecord application() {
+    return application;
+  }
+
+  /** Takes a later client's word for the name, the servers and the lease. */
+  public void update(ApplicationRecord newer) throws IOException {
+    synchronized (recordLock) {
+      if (record != null && !newer.equals(application)) {
+        Records.Handle older = record;
+        record = storage.records.put(newer.encode());
+        older.erase();
+      }
+      application = newer;
+    }
+  }
+
+  public RegionServer regions() {
+    return regions;
+  }
+
+  public Heap heap() {
+    return heap;
+  }
+
+  /** Rises whenever a map is added. */
+  public long changes() {
+    return changes.get();
+  }
+
+  public Stream<DurableMap> maps() {
+    return shuffles.values().stream().flatMap(maps -> maps.values().stream());
+  }
+
+  public long mapCount() {
+    return shuffles.values().stream().mapToLong(Map::size).sum();
+  }
+
+  public synchronized int writerCount() {
+    return writers.size();
+  }
+
+  /** Null if there is no such map. */
+  public DurableMap find(int shuffleId, long mapId) {
+    Map<Long, DurableMap> maps = shuffles.get(shuffleId);
+    return maps == null ? null : maps.get(mapId);
+  }
+
+  @Override
+  public StoredMap pin(int shuffleId, long mapId) {
+    DurableMap map = find(shuffleId, mapId);
+    return map == null ? null : map.pin();
+  }
+
+  @Override
+  public boolean mayBlock() {
+    return heap.overflowBytes() > 0 || storage.pool().medium() == Medium.FILE;
+  }
+
+  public synchronized DurableWriter openMap(MapName name) throws IOException {
+    if (ended) {
+      throw new IOException("The application has ended");
+    }
+    users.tryRetain();
+    DurableWriter writer = new DurableWriter(storage, this, name);
+    writers.put(writer, true);
+    return writer;
+  }
+
+  public void freeMap(int shuffleId, long mapId) {
+    DurableMap map = find(shuffleId, mapId);
+    free(map == null ? List.of() : List.of(map));
+  }
+
+  /** Frees the shuffle's maps that were begun by that time, and drops those still being written. */
+  public void freeShuffle(int shuffleId, long byMillis) {
+    synchronized (this) {
+      writers.replaceAll(
+          (writer, wanted) ->
+              wanted && (writer.name.shuffleId() != shuffleId || writer.begunAtMillis > byMillis));
+    }
+    free(
+        shuffles.getOrDefault(shuffleId, Map.of()).values().stream()
+            .filter(map -> map.begunAtMillis() <= byMillis)
+            .toList());
+  }
+
+  /** Frees every map. The future completes when no reader or writer uses a block. Call once. */
+  public CompletableFuture<Void> end() {
+    synchronized (this) {
+      ended = true;
+      writers.replaceAll((writer, wanted) -> false);
+    }
+    free(maps().toList());
+    users.release();
+    return emptied;
+  }
+
+  /** Gives the slabs back to the pool. Call once, when the space has ended and emptied. */
+  public void remove() {
+    regions.close();
+    heap.shrink();
+    synchronized (recordLock) {
+      if (record != null) {
+        record.erase();
+        record = null;
+      }
+    }
+    storage.forget(this);
+  }
+
+  void storeApplication() throws IOException {
+    synchronized (recordLock) {
+      if (record == null) {
+        record = storage.records.put(application.encode());
+      }
+    }
+  }
+
+  DurableMap newMap(MapRecord fields, Records.Handle handle, List<Block> blocks)
+      throws IOException {
+    DurableMap map = new DurableMap(fields, handle, blocks, users::release);
+    users.tryRetain();
+    return map;
+  }
+
+  /** {@code writer} is null for a map that was found at start-up. */
+  void commit(DurableWriter writer, DurableMap map) {
+    synchronized (this) {
+      MapName name = map.name();
+      if (writers.getOrDefault(writer, true) && find(name.shuffleId(), name.mapId()) == null) {
+        shuffles
+            .computeIfAbsent(name.shuffleId(), id -> new ConcurrentHashMap<>())
+            .put(name.mapId(), map);
+        changes.incrementAndGet();
+        return;
+      }
+    }
+    map.free();
+  }
+
+  void forget(DurableWriter writer) {
+    synchronized (this) {
+      writers.remove(writer);
+    }
+    users.release();
+  }
+
+  private void free(List<DurableMap> maps) {
+    for (DurableMap map : maps) {
+      if (unlist(map)) {
+        map.free();
+      }
+    }
+  }
+
+  private synchronized boolean unlist(DurableMap map) {
+    Map<Long, DurableMap> maps = shuffles.get(map.name().shuffleId());
+    boolean listed = maps != null && maps.remove(map.name().mapId(), map);
+    if (listed && maps.isEmpty()) {
+      shuffles.remove(map.name().shuffleId());
+    }
+    return listed;
+  }
+}

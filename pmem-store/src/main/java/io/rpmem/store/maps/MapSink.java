@@ -1,0 +1,23 @@
+package io.rpmem.store.maps;
+
+import java.io.IOException;
+
+/** Where the bytes of one map go: into this process's store, or to servers. One thread. */
+public interface MapSink {
+  /** How many bytes have been written. */
+  long position();
+
+  /** Says how much is likely to follow. */
+  default void expect(long moreBytes) {}
+
+  void write(byte[] source, int offset, int length) throws IOException;
+
+  /** Says that nothing may follow for a long time. */
+  default void pause() throws IOException {}
+
+  /** Shows the map to readers, all at once. */
+  void commit(RunTable runs) throws IOException;
+
+  /** Frees what was not committed. Call once. */
+  void close();
+}

@@ -1,0 +1,31 @@
+package io.rpmem.store.protocol;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+
+/**
+ * What a server knows a map by, and how many servers should have it.
+ *
+ * <pre>
+ * | shuffle: i32 | map: i64 | replicas: i32 | label: byte array |
+ * </pre>
+ *
+ * @param label kept and copied with the map; empty for Spark's
+ */
+@SuppressWarnings("ArrayRecordComponent") // Names are never compared.
+public record MapName(int shuffleId, long mapId, int replicas, byte[] label) {
+  public static final int MAX_REPLICAS = 8;
+  public static final int MAX_LABEL_BYTES = 4096;
+
+  public Fields put(Fields out) {
+    return out.put(shuffleId).put(mapId).put(replicas).put(label);
+  }
+
+  public static MapName get(ByteBuffer in) throws IOException {
+    MapName name = new MapName(in.getInt(), in.getLong(), in.getInt(), Wire.getBytes(in));
+    Wire.require(
+        0 < name.replicas && name.replicas <= MAX_REPLICAS, "its replicas are out of range");
+    Wire.require(name.label.length <= MAX_LABEL_BYTES, "its label is too long");
+    return name;
+  }
+}

@@ -1,0 +1,301 @@
+package io.rpmem.store.protocol;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.UUID;
+
+/**
+ * A message that only a server takes. Its body is the record's fields in order: a flag is a u8, a
+ * UUID two i64, a text a UTF-8 byte array. A connection starts with {@link Hello}. All but {@link
+ * Ping}, {@link Status} and {@link Drain} then need an {@link Attach}, and concern that application
+ * alone. Those with no {@link ServerReply} named get an empty one.
+ */
+@SuppressWarnings("ArrayRecordComponent") // Messages are encoded at once, and never compared.
+public sealed interface ServerRequest {
+  /** The largest request that a server takes. */
+  int MAX_BYTES = 1 << 20;
+
+  /** The most ids in one request. */
+  int MAX_IDS = 16_384;
+
+  byte[] encode();
+
+  static ServerRequest decode(byte[] message) throws IOException {
+    return Wire.decode(
+        message,
+        (type, in) ->
+            switch (type) {
+              case Hello.TYPE -> new Hello(in.getInt(), in.getInt());
+              case Ping.TYPE -> new Ping();
+              case Status.TYPE -> new Status();
+              case Drain.TYPE -> new Drain(Wire.getFlag(in));
+              case Attach.TYPE -> Attach.decode(in);
+              case End.TYPE -> new End();
+              case Begin.TYPE -> Begin.decode(in);
+              case Append.TYPE -> Append.decode(in);
+              case Commit.TYPE ->
+                  new Commit(
+                      in.getLong(),
+                      in.getLong(),
+                      Wire.getBytes(in),
+                      getIds(in, MapName.MAX_REPLICAS));
+              case Abort.TYPE -> new Abort(in.getLong());
+              case FreeMap.TYPE -> new FreeMap(in.getInt(), in.getLong());
+              case FreeShuffles.TYPE -> new FreeShuffles(getPairs(in));
+              case Holds.TYPE -> new Holds(getPairs(in));
+              case Copy.TYPE -> Copy.decode(in);
+              default -> null;
+            });
+  }
+
+  private static long[] getIds(ByteBuffer in, int most) throws IOException {
+    long[] ids = Wire.getLongs(in);
+    Wire.require(ids.length <= most, "it has too many ids");
+    return ids;
+  }
+
+  private static long[] getPairs(ByteBuffer in) throws IOException {
+    long[] pairs = getIds(in, 2 * MAX_IDS);
+    Wire.require(pairs.length % 2 == 0, "a pair is cut short");
+    return pairs;
+  }
+
+  /**
+   * Offers a range of protocol versions, and gets a {@link ServerReply.Welcome} with the highest
+   * that both ends speak. These two messages have the same form in every release.
+   */
+  record Hello(int lowest, int highest) implements ServerRequest {
+    /** What this release speaks. */
+    public static final Hello OURS = new Hello(Wire.VERSION, Wire.VERSION);
+
+    static final byte TYPE = 16;
+
+    @Override
+    public byte[] encode() {
+      return Fields.message(TYPE).put(lowest).put(highest).toBytes();
+    }
+  }
+
+  /** Gets a {@link ServerReply.Load}. */
+  record Ping() implements ServerRequest {
+    static final byte TYPE = 17;
+
+    @Override
+    public byte[] encode() {
+      return Fields.message(TYPE).toBytes();
+    }
+  }
+
+  /** Gets a {@link ServerStatus}. */
+  record Status() implements ServerRequest {
+    static final byte TYPE = 18;
+
+    @Override
+    public byte[] encode() {
+      return Fields.message(TYPE).toBytes();
+    }
+  }
+
+  /** Starts or ends a drain, and gets a {@link ServerStatus}. */
+  record Drain(boolean on) implements ServerRequest {
+    static final byte TYPE = 19;
+
+    @Override
+    public byte[] encode() {
+      return Fields.message(TYPE).put(on).toBytes();
+    }
+  }
+
+  /**
+   * Binds the connection to the application that has this key, which is created if need be.
+   *
+   * @param servers how the application finds the other servers, or "" if it has only this one
+   * @param timeoutMillis how long the application's readers wait for a reply
+   * @param holdsLease false for another server, whose connection must not keep the data alive
+   */
+  record Attach(
+      UUID key,
+      String name,
+      String servers,
+      long leaseMillis,
+      long timeoutMillis,
+      boolean holdsLease)
+      implements ServerRequest {
+    public static final int MAX_NAME_BYTES = 1024;
+    public static final int MAX_SERVERS_BYTES = 64 << 10;
+
+    /** A century, so that it fits a long in nanoseconds. */
+    public static final long MAX_MILLIS = 100 * 365 * 86_400_000L;
+
+    static final byte TYPE = 20;
+
+    @Override
+    public byte[] encode() {
+      return Fields.message(TYPE)
+          .put(key)
+          .put(name)
+          .put(servers)
+          .put(leaseMillis)
+          .put(timeoutMillis)
+          .put(holdsLease)
+          .toBytes();
+    }
+
+    /** Leaves out the key, because this may reach a log. */
+    @Override
+    public String toString() {
+      return "Attach[" + name + "]";
+    }
+
+    private static Attach decode(ByteBuffer in) throws IOException {
+      Attach attach =
+          new Attach(
+              Wire.getId(in),
+              Wire.getText(in, MAX_NAME_BYTES),
+              Wire.getText(in, MAX_SERVERS_BYTES),
+              in.getLong(),
+              in.getLong(),
+              Wire.getFlag(in));
+      Wire.require(
+          0 < attach.leaseMillis && attach.leaseMillis <= MAX_MILLIS, "its lease is out of range");
+      Wire.require(
+          0 < attach.timeoutMillis && attach.timeoutMillis <= MAX_MILLIS,
+          "its timeout is out of range");
+      return attach;
+    }
+  }
+
+  /** Frees all that the application has. */
+  record End() implements ServerRequest {
+    static final byte TYPE = 21;
+
+    @Override
+    public byte[] encode() {
+      return Fields.message(TYPE).toBytes();
+    }
+  }
+
+  /**
+   * Opens a write, and gets a {@link ServerReply.Verdict}. The write lasts no longer than its
+   * connection.
+   *
+   * @param mayOverflow false to be refused by a server whose pool is full
+   */
+  record Begin(long writeId, MapName map, boolean mayOverflow, SendSource source)
+      implements ServerRequest {
+    static final byte TYPE = 22;
+
+    @Override
+    public byte[] encode() {
+      return source.put(map.put(Fields.message(TYPE).put(writeId)).put(mayOverflow)).toBytes();
+    }
+
+    private static Begin decode(ByteBuffer in) throws IOException {
+      return new Begin(in.getLong(), MapName.get(in), Wire.getFlag(in), SendSource.get(in));
+    }
+  }
+
+  /** Has the server pull the write's next bytes. Once it has replied, that range is free again. */
+  record Append(long writeId, long sourceOffset, int bytes) implements ServerRequest {
+    public static final int MAX_PULL_BYTES = 1 << 20;
+
+    static final byte TYPE = 23;
+
+    @Override
+    public byte[] encode() {
+      return Fields.message(TYPE).put(writeId).put(sourceOffset).put(bytes).toBytes();
+    }
+
+    private static Append decode(ByteBuffer in) throws IOException {
+      Append append = new Append(in.getLong(), in.getLong(), in.getInt());
+      Wire.require(
+          append.sourceOffset >= 0 && 0 < append.bytes && append.bytes <= MAX_PULL_BYTES,
+          "its range is wrong");
+      return append;
+    }
+  }
+
+  /**
+   * Ends a write. The reply comes when the map is durable.
+   *
+   * @param runs the map's run table
+   * @param holders the ids of the stores that are expected to have the map
+   */
+  record Commit(long writeId, long bytes, byte[] runs, long[] holders) implements ServerRequest {
+    static final byte TYPE = 24;
+
+    @Override
+    public byte[] encode() {
+      return Fields.message(TYPE).put(writeId).put(bytes).put(runs).put(holders).toBytes();
+    }
+  }
+
+  record Abort(long writeId) implements ServerRequest {
+    static final byte TYPE = 25;
+
+    @Override
+    public byte[] encode() {
+      return Fields.message(TYPE).put(writeId).toBytes();
+    }
+  }
+
+  record FreeMap(int shuffleId, long mapId) implements ServerRequest {
+    static final byte TYPE = 26;
+
+    @Override
+    public byte[] encode() {
+      return Fields.message(TYPE).put(shuffleId).put(mapId).toBytes();
+    }
+  }
+
+  /**
+   * Frees shuffles, given as pairs of an id and how many milliseconds ago it was freed. Spark may
+   * compute a freed shuffle again, so maps that were begun since then stay.
+   */
+  record FreeShuffles(long[] idsAndAges) implements ServerRequest {
+    static final byte TYPE = 27;
+
+    @Override
+    public byte[] encode() {
+      return Fields.message(TYPE).put(idsAndAges).toBytes();
+    }
+  }
+
+  /** Asks after pairs of a shuffle id and a map id, and gets a {@link ServerReply.Held}. */
+  record Holds(long[] shufflesAndMaps) implements ServerRequest {
+    static final byte TYPE = 28;
+
+    @Override
+    public byte[] encode() {
+      return Fields.message(TYPE).put(shufflesAndMaps).toBytes();
+    }
+  }
+
+  /**
+   * Has the server write one of its maps to another, and gets that one's {@link
+   * ServerReply.Verdict}.
+   */
+  record Copy(int shuffleId, long mapId, String host, int port, boolean mayOverflow)
+      implements ServerRequest {
+    static final byte TYPE = 29;
+
+    @Override
+    public byte[] encode() {
+      return Fields.message(TYPE)
+          .put(shuffleId)
+          .put(mapId)
+          .put(host)
+          .put(port)
+          .put(mayOverflow)
+          .toBytes();
+    }
+
+    private static Copy decode(ByteBuffer in) throws IOException {
+      Copy copy =
+          new Copy(in.getInt(), in.getLong(), Wire.getText(in, 255), in.getInt(), Wire.getFlag(in));
+      Wire.require(
+          !copy.host.isEmpty() && 0 < copy.port && copy.port <= 65535, "its address is wrong");
+      return copy;
+    }
+  }
+}
