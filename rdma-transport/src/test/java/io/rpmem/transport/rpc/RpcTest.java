@@ -150,7 +150,7 @@ class RpcTest {
   }
 
   @Test
-  void anotherProtocolVersionIsNamed() {
+  void anotherProtocolVersionIsNamed() throws IOException {
     Frame challenge = new Handshake(Secrets.ofSpark(secret(null))).challenge();
     ByteBuffer.wrap(challenge.body).putInt(4, 99);
     assertThatThrownBy(() -> new Handshake(Secrets.ofSpark(secret(null))).prove(challenge))
