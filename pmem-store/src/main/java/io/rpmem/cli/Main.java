@@ -1,7 +1,12 @@
 package io.rpmem.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.rpmem.jni.NativeLibrary;
 import java.io.IOException;
+import java.io.PrintWriter;
+import java.util.Map;
+import java.util.Set;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -14,19 +19,38 @@ import picocli.CommandLine.UnmatchedArgumentException;
 /** The entry point of {@code bin/rpmem}. */
 @Command(
     name = "rpmem",
-    description = "Checks hosts and networks for RPMem Shuffle.",
-    subcommands = {DoctorCommand.class, PerfCommand.class},
+    description = "Runs RPMem Shuffle's servers, and checks hosts and networks.",
+    subcommands = {ServerCommand.class, StatusCommand.class, DrainCommand.class, DoctorCommand.class, PerfCommand.class},
     scope = ScopeType.INHERIT,
     mixinStandardHelpOptions = true,
     sortOptions = false,
     versionProvider = Main.Version.class,
     exitCodeListHeading = "%nExit status:%n",
-    exitCodeList = {"0:success", "1:a check or a transfer failed", "2:wrong usage"})
+    exitCodeList = {"0:success", "1:failure", "2:wrong usage"})
 public final class Main {
   private Main() {}
 
   public static void main(String[] args) {
-    System.exit(commandLine().execute(args));
+    configureLog(args.length == 0 ? "" : args[0]);
+    System.exit(commandLine().setOut(new PrintWriter(System.out, true, UTF_8)).execute(args));
+  }
+
+  /** Must come before any class with a logger loads. The user's own -D options win. */
+  private static void configureLog(String command) {
+    Map.of(
+            "defaultLogLevel", command.equals("server") ? "info" : "warn",
+            "showDateTime", String.valueOf(command.equals("server")),
+            "dateTimeFormat", "yyyy-MM-dd'T'HH:mm:ss.SSSXXX",
+            "showShortLogName", "true",
+            // These would log each attempt of an outage. The members package logs it once.
+            "log.org.apache.zookeeper", "error",
+            "log.org.apache.curator", "off")
+        .forEach(
+            (key, value) ->
+                System.getProperties().putIfAbsent("org.slf4j.simpleLogger." + key, value));
+    if (Set.of("server", "status", "drain").contains(command)) {
+      System.setErr(Wording.log());
+    }
   }
 
   static CommandLine commandLine() {

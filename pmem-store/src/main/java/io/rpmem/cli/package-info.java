@@ -1,2 +1,2 @@
-/** The {@code rpmem} command, which checks a host and its fabric before Spark runs. Internal. */
+/** The {@code rpmem} command, which runs and inspects servers, and checks hosts. Internal. */
 package io.rpmem.cli;

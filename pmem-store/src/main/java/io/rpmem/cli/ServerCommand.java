@@ -1,0 +1,111 @@
+package io.rpmem.cli;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.rpmem.store.daemon.Server;
+import io.rpmem.store.members.Registration;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import org.slf4j.LoggerFactory;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
+@Command(
+    name = "server",
+    description = {
+      "Runs a store for the node and pool placements, until SIGTERM or SIGINT.",
+      "It prints one line when it is ready, and logs to standard error."
+    })
+final class ServerCommand implements Callable<Integer> {
+  /** For leaving ZooKeeper and closing the pool, beyond the wait for writes under way. */
+  private static final Duration TIME_TO_CLOSE = Duration.ofSeconds(30);
+
+  @Spec private CommandSpec spec;
+
+  @Option(
+      names = "--conf",
+      paramLabel = "FILE",
+      description = "Lines of KEY = VALUE, with the names of the flags below. A flag wins.")
+  private Path conf;
+
+  @Mixin private ServerOptions options;
+
+  private final CompletableFuture<Void> signalled = new CompletableFuture<>();
+  private final CompletableFuture<Integer> ended = new CompletableFuture<>();
+
+  @Override
+  public Integer call() {
+    readConf();
+    if (options.poolDirs.isEmpty()) {
+      throw new ParameterException(
+          spec.commandLine(), "Give --pool-dir, or pool-dir in the file that --conf names.");
+    }
+    Runtime.getRuntime().addShutdownHook(new Thread(this::stop, "rpmem-stop"));
+    try {
+      serve();
+      ended.complete(ExitCode.OK);
+    } catch (IOException | IllegalArgumentException e) {
+      spec.commandLine().getErr().println("rpmem: " + Wording.withFlags(e.getMessage()));
+    } catch (RuntimeException | LinkageError e) {
+      LoggerFactory.getLogger(ServerCommand.class).error("The server failed", e);
+    } finally {
+      ended.complete(ExitCode.SOFTWARE);
+    }
+    return ended.join();
+  }
+
+  private void readConf() {
+    if (conf == null) {
+      return;
+    }
+    CommandLine command = spec.commandLine();
+    try {
+      ConfFile.read(conf)
+          .forEach(
+              (flag, value) -> {
+                if (!command.getParseResult().hasMatchedOption(flag)) {
+                  spec.findOption(flag).setValue(value);
+                }
+              });
+    } catch (IllegalArgumentException e) {
+      throw new ParameterException(command, Wording.printable(e.getMessage()), e);
+    }
+  }
+
+  @SuppressWarnings("try") // The registration only has to close, and before the server does.
+  private void serve() throws IOException {
+    try (Server server = Server.start(options.toConfig());
+        Registration registration =
+            options.zooKeeper == null
+                ? null
+                : Registration.open(options.zooKeeper, server.address(), options.timeout)) {
+      spec.commandLine()
+          .getOut()
+          .println("rpmem server ready at %s: %s".formatted(server.address(), server.describe()));
+      signalled.join();
+      LoggerFactory.getLogger(ServerCommand.class).info("Stopping");
+    }
+    LoggerFactory.getLogger(ServerCommand.class).info("Stopped");
+  }
+
+  /** After a signal the JVM would exit with 128 and the signal's number. Only halt overrides it. */
+  private void stop() {
+    signalled.complete(null);
+    long millis = options.timeout.plus(TIME_TO_CLOSE).toMillis();
+    Integer status = ended.copy().completeOnTimeout(null, millis, MILLISECONDS).join();
+    if (status == null) {
+      LoggerFactory.getLogger(ServerCommand.class)
+          .error("The server has not stopped after {} ms, and ends as if killed", millis);
+    }
+    Runtime.getRuntime().halt(status == null ? ExitCode.SOFTWARE : status);
+  }
+}
