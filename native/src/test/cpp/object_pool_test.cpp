@@ -42,6 +42,26 @@ TEST_F(ObjectPoolTest, FileIsPrivateAndFullyAllocated) {
   EXPECT_GE(static_cast<size_t>(status.st_blocks) * 512, kPoolBytes);
 }
 
+TEST_F(ObjectPoolTest, AReopenedPoolListsItsPublishedObjects) {
+  uint64_t kept = 0;
+  {
+    ObjectPool pool(path_, kLayout, kPoolBytes);
+    ASSERT_NE(pool.root(16), 0U);
+    kept = pool.reserve(100, 0, 7);
+    ASSERT_NE(pool.reserve(100, 0, 8), 0U);
+    pool.publish({kept});
+  }
+  EXPECT_THROW(ObjectPool(path_, "another layout"), Error);
+  ObjectPool pool(path_, kLayout);
+  const std::vector<Object> objects = pool.objects();
+  ASSERT_EQ(objects.size(), 1U);
+  EXPECT_EQ(objects[0].offset, kept);
+  EXPECT_GE(objects[0].bytes, 100U);
+  EXPECT_EQ(objects[0].type, 7U);
+  pool.release(kept);
+  EXPECT_TRUE(pool.objects().empty());
+}
+
 TEST_F(ObjectPoolTest, OnlyPublishedObjectsSurvive) {
   {
     ObjectPool pool(path_, kLayout, kPoolBytes);

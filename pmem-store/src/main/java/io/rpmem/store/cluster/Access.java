@@ -14,7 +14,8 @@ import java.util.Optional;
 /**
  * How servers are reached.
  *
- * @param secretFile one secret a line. It is read for each new connection, so it can be rotated.
+ * @param secretFile one secret a line, but for comments, which start with #. It is read for each
+ *     new connection, so it can be rotated.
  * @param serverTimeout how long a server may be silent, or away, before others are used instead
  * @param timeout the deadline of a request to a server that is alive
  */
@@ -48,11 +49,12 @@ public record Access(Optional<Path> secretFile, Duration serverTimeout, Duration
             .replace("\uFEFF", "")
             .lines()
             .map(String::strip)
-            .filter(line -> !line.isEmpty())
+            .filter(line -> !line.isEmpty() && !line.startsWith("#"))
             .map(line -> line.getBytes(UTF_8))
             .toList();
     if (secrets.isEmpty() || bytes.length > MAX_SECRET_FILE_BYTES) {
-      throw unusable(secrets.isEmpty() ? "is empty" : "is longer than 64 KiB");
+      throw unusable(
+          secrets.isEmpty() ? "is empty, or has only comments" : "is longer than 64 KiB");
     }
     return secrets;
   }

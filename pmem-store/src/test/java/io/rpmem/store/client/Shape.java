@@ -3,6 +3,7 @@ package io.rpmem.store.client;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
@@ -15,7 +16,8 @@ import java.util.stream.LongStream;
  * @param segmentBytes the mean size. A segment has from half of it to one and a half times.
  * @param emptyEvery one segment in this many is empty, or none for 0
  */
-record Shape(int shuffleId, int maps, int runs, int partitions, int segmentBytes, int emptyEvery) {
+public record Shape(
+    int shuffleId, int maps, int runs, int partitions, int segmentBytes, int emptyEvery) {
   private static final int CHUNK_BYTES = 100_003;
   private static final int PERIOD = 262_147;
   private static final byte[] NOISE = new byte[PERIOD + CHUNK_BYTES];
@@ -25,28 +27,53 @@ record Shape(int shuffleId, int maps, int runs, int partitions, int segmentBytes
     System.arraycopy(NOISE, 0, NOISE, PERIOD, CHUNK_BYTES);
   }
 
-  Shape withId(int id) {
+  public Shape withId(int id) {
     return new Shape(id, maps, runs, partitions, segmentBytes, emptyEvery);
   }
 
-  long[] mapIds() {
+  public long[] mapIds() {
     return LongStream.range(0, maps).toArray();
   }
 
-  Fetch fetch(StoreClient reader, String address, int start, int end) throws IOException {
+  public Fetch fetch(MapStore reader, String address, int start, int end) throws IOException {
     return reader.fetch(shuffleId, start, end, List.of(new Source(address, mapIds())));
   }
 
-  void write(StoreClient store) throws IOException {
+  /** Returns each map's address. */
+  public List<String> write(MapStore store) throws IOException {
+    List<String> addresses = new ArrayList<>();
     for (int map = 0; map < maps; map++) {
       try (MapWriter writer = store.openMap(shuffleId, map, partitions)) {
         writeRuns(writer, map);
-        writer.commit();
+        addresses.add(writer.commit());
       }
+    }
+    return addresses;
+  }
+
+  /** Fetches and checks all of every map, each from its own address. */
+  public void check(MapStore reader, List<String> addresses) throws IOException {
+    List<Source> sources =
+        addresses.stream()
+            .distinct()
+            .map(
+                address ->
+                    new Source(
+                        address,
+                        LongStream.range(0, maps)
+                            .filter(map -> addresses.get((int) map).equals(address))
+                            .toArray()))
+            .toList();
+    try (Fetch fetch = reader.fetch(shuffleId, 0, partitions, sources)) {
+      for (int left = maps; left > 0; left--) {
+        assertThat(fetch.nextMap()).isTrue();
+        checkMap(fetch, 0, partitions);
+      }
+      assertThat(fetch.nextMap()).isFalse();
     }
   }
 
-  void writeRuns(MapWriter writer, long map) throws IOException {
+  public void writeRuns(MapWriter writer, long map) throws IOException {
     for (int run = 0; run < runs; run++) {
       writer.beginRun(Math.min(2L * segmentBytes * partitions, 1L << 31));
       for (int partition = 0; partition < partitions; partition++) {
@@ -64,13 +91,13 @@ record Shape(int shuffleId, int maps, int runs, int partitions, int segmentBytes
   }
 
   /** Fetches and checks the partitions of every map, and returns their size. */
-  long check(StoreClient reader, String address, int start, int end) throws IOException {
+  public long check(MapStore reader, String address, int start, int end) throws IOException {
     try (Fetch fetch = fetch(reader, address, start, end)) {
       return checkRest(fetch, 0, start, end);
     }
   }
 
-  long checkRest(Fetch fetch, int firstMap, int start, int end) throws IOException {
+  public long checkRest(Fetch fetch, int firstMap, int start, int end) throws IOException {
     long total = 0;
     for (int map = firstMap; map < maps; map++) {
       assertThat(fetch.nextMap()).isTrue();
@@ -81,7 +108,7 @@ record Shape(int shuffleId, int maps, int runs, int partitions, int segmentBytes
     return total;
   }
 
-  long checkMap(Fetch fetch, int start, int end) throws IOException {
+  public long checkMap(Fetch fetch, int start, int end) throws IOException {
     long map = fetch.mapId();
     byte[] chunk = new byte[Math.min(CHUNK_BYTES, 2 * segmentBytes)];
     long total = 0;

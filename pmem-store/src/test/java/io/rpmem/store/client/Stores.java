@@ -18,15 +18,15 @@ import org.junit.jupiter.api.extension.ExtensionContext;
  * rpmem.test.provider}, {@code rpmem.test.interface} and {@code rpmem.test.poolDir} choose the
  * fabric and the medium of the store under test.
  */
-final class Stores implements AfterEachCallback {
-  static final int MIB = 1 << 20;
-  static final Path SHARED_MEMORY = Path.of("/dev/shm");
-  static final Path POOL_DIR = Path.of(System.getProperty("rpmem.test.poolDir", "/dev/shm"));
-  static final String PROVIDER = System.getProperty("rpmem.test.provider", "tcp");
-  static final String INTERFACE = System.getProperty("rpmem.test.interface", "");
+public final class Stores implements AfterEachCallback {
+  public static final int MIB = 1 << 20;
+  public static final Path SHARED_MEMORY = Path.of("/dev/shm");
+  public static final Path POOL_DIR = Path.of(System.getProperty("rpmem.test.poolDir", "/dev/shm"));
+  public static final String PROVIDER = System.getProperty("rpmem.test.provider", "tcp");
+  public static final String INTERFACE = System.getProperty("rpmem.test.interface", "");
 
   /** For tests that wait for a timeout. An emulated machine needs a longer one. */
-  static final Duration SHORT_TIMEOUT = Duration.ofSeconds(PROVIDER.equals("tcp") ? 2 : 8);
+  public static final Duration SHORT_TIMEOUT = Duration.ofSeconds(PROVIDER.equals("tcp") ? 2 : 8);
 
   private final List<AutoCloseable> opened = new ArrayList<>();
   private final List<Path> directories = new ArrayList<>();
@@ -111,32 +111,32 @@ final class Stores implements AfterEachCallback {
         : inMemory().poolBytes(8 * MIB).mapping(path == ReadPath.MAPPED).start();
   }
 
-  static boolean isDevice() {
+  public static boolean isDevice() {
     return !Files.isDirectory(POOL_DIR);
   }
 
-  Path diskDirectory() throws IOException {
+  public Path diskDirectory() throws IOException {
     return directoryIn(Path.of(System.getProperty("java.io.tmpdir")));
   }
 
-  Path directoryIn(Path parent) throws IOException {
+  public Path directoryIn(Path parent) throws IOException {
     Path directory = Files.createTempDirectory(parent, "rpmem-test");
     directories.add(directory);
     return directory;
   }
 
-  <T extends AutoCloseable> T closeLater(T resource) {
+  public <T extends AutoCloseable> T closeLater(T resource) {
     opened.add(0, resource);
     return resource;
   }
 
-  static List<Path> filesIn(Path directory, String suffix) throws IOException {
+  public static List<Path> filesIn(Path directory, String suffix) throws IOException {
     try (Stream<Path> files = Files.list(directory)) {
       return files.filter(file -> file.toString().endsWith(suffix)).sorted().toList();
     }
   }
 
-  static void await(String what, Callable<Boolean> condition) throws Exception {
+  public static void await(String what, Callable<Boolean> condition) throws Exception {
     long deadline = System.nanoTime() + Duration.ofSeconds(30).toNanos();
     while (!condition.call()) {
       if (System.nanoTime() - deadline > 0) {

@@ -1,0 +1,113 @@
+package io.rpmem.store.daemon;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.rpmem.store.client.ServerClient;
+import io.rpmem.store.client.Shape;
+import io.rpmem.store.client.Stores;
+import io.rpmem.store.cluster.Application;
+import io.rpmem.store.cluster.ServerLink;
+import io.rpmem.store.protocol.Fields;
+import io.rpmem.store.protocol.MapName;
+import io.rpmem.store.protocol.SendSource;
+import io.rpmem.store.protocol.ServerReply;
+import io.rpmem.store.protocol.ServerRequest;
+import io.rpmem.store.protocol.ServerRequest.Hello;
+import io.rpmem.transport.Peer;
+import io.rpmem.transport.rpc.RpcClient;
+import io.rpmem.transport.rpc.RpcConfig;
+import io.rpmem.transport.rpc.RpcConnection;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** Whatever one connection sends, the server goes on serving the others. */
+class BadClientTest {
+  private static final Shape SHAPE = new Shape(0, 2, 1, 3, 1000, 0);
+
+  @RegisterExtension final Stores stores = new Stores();
+  private final Cluster cluster = new Cluster(stores);
+
+  private RpcConnection connect(Cluster.Node node) {
+    return stores
+        .closeLater(new RpcClient(new RpcConfig(Optional.empty(), Duration.ofSeconds(30))))
+        .connect(node.host, node.port);
+  }
+
+  @Test
+  void aMalformedOrOversizedMessageClosesItsConnectionAlone() throws IOException {
+    Cluster.Node node = cluster.node().start();
+    Application application = cluster.application("bystander");
+    ServerClient bystander = cluster.pool(application, 1);
+    List<String> addresses = SHAPE.write(bystander);
+    byte[] free = new ServerRequest.FreeMap(0, 0).encode();
+    for (byte[] message :
+        List.of(
+            new byte[0],
+            new byte[] {1, 99},
+            new byte[] {1, 1, 0},
+            new byte[] {9, 17},
+            Arrays.copyOf(free, free.length - 1),
+            Arrays.copyOf(free, free.length + 1),
+            new ServerRequest.Commit(0, 0, new byte[ServerRequest.MAX_BYTES], new long[0]).encode(),
+            Hello.OURS.encode(),
+            application.attach(cluster.access()).encode())) {
+      RpcConnection connection = cluster.link(node, Optional.of(application)).connection();
+      assertThatThrownBy(() -> RpcConnection.await(connection.call(message)))
+          .isInstanceOf(IOException.class);
+      assertThat(connection.isOpen()).as("after %d bytes", message.length).isFalse();
+    }
+    assertThatThrownBy(() -> cluster.link(node, Optional.empty()).ask(new ServerRequest.End()))
+        .hasMessageContaining("closed the connection");
+    SHAPE.check(bystander, addresses);
+  }
+
+  @Test
+  void runsThatLieOutsideTheirMapAreRefused() throws Exception {
+    Cluster.Node node = cluster.node().start();
+    ServerLink link = cluster.link(node, Optional.of(cluster.application("liar")));
+    Peer nobody = new Peer("tcp", node.host, node.port, 0);
+    link.ask(
+        new ServerRequest.Begin(
+            1,
+            new MapName(0, 0, 1, new byte[0]),
+            true,
+            new SendSource(nobody, 0, 0, 1, 0, new UUID(0, 0))));
+    byte[] run = new Fields().put(0L).put(1L << 30).put(2).put(1).put(0).put(1).toBytes();
+    assertThatThrownBy(() -> link.ask(new ServerRequest.Commit(1, 0, run, new long[0])))
+        .hasMessageContaining("do not fit");
+    assertThat(node.status().maps()).isZero();
+  }
+
+  @Test
+  void peersAgreeOnTheHighestVersionThatBothSpeak() throws IOException {
+    Cluster.Node node = cluster.node().start();
+    byte[] welcome = RpcConnection.await(connect(node).call(new Hello(1, 9).encode()));
+    assertThat(ServerReply.Welcome.decode(welcome).version()).isEqualTo(Hello.OURS.highest());
+    assertThatThrownBy(() -> RpcConnection.await(connect(node).call(new Hello(8, 9).encode())))
+        .hasMessageContainingAll("8 to 9", "Upgrade the older");
+  }
+
+  @Test
+  void aConnectionPastTheLimitIsRefusedUntilAnotherCloses() throws Exception {
+    Cluster.Node node = cluster.node();
+    node.maxConnections = 1;
+    ServerLink first = cluster.link(node.start(), Optional.empty());
+    assertThatThrownBy(node::status)
+        .hasMessageContainingAll("limit of 1 connections", "--max-connections");
+    first.close();
+    Stores.await(
+        "there is room",
+        () ->
+            connect(node)
+                .call(Hello.OURS.encode())
+                .handle((reply, refusal) -> reply != null)
+                .get());
+  }
+}

@@ -1,0 +1,205 @@
+package io.rpmem.store.daemon;
+
+import static io.rpmem.store.client.Stores.MIB;
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rpmem.store.client.ServerClient;
+import io.rpmem.store.client.StoreConfig;
+import io.rpmem.store.client.Stores;
+import io.rpmem.store.cluster.Access;
+import io.rpmem.store.cluster.Application;
+import io.rpmem.store.cluster.ApplicationKeeper;
+import io.rpmem.store.cluster.Dialer;
+import io.rpmem.store.cluster.ServerAdmin;
+import io.rpmem.store.cluster.ServerLink;
+import io.rpmem.store.members.HostPort;
+import io.rpmem.store.protocol.ServerStatus;
+import io.rpmem.transport.Fabric;
+import io.rpmem.transport.PortRange;
+import io.rpmem.transport.TransportConfig;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/** Starts the servers and clients of one test, in this process. {@link Stores} removes them. */
+final class Cluster {
+  static final Duration SERVER_TIMEOUT = Stores.SHORT_TIMEOUT;
+
+  private static final List<String> INTERFACES =
+      List.of(Stores.INTERFACE.isEmpty() ? "lo" : Stores.INTERFACE);
+
+  private final Stores stores;
+  final List<Node> nodes = new ArrayList<>();
+  Optional<Path> secretFile = Optional.empty();
+
+  Cluster(Stores stores) {
+    this.stores = stores;
+  }
+
+  /** One server, which keeps its port and its directories when it restarts. */
+  final class Node {
+    List<Path> poolDirs = List.of(stores.directoryIn(Stores.SHARED_MEMORY));
+    Path overflowDir = stores.diskDirectory();
+    long poolBytes = 32 * MIB;
+    String host = "127.0.0." + (nodes.size() + 1);
+    int port;
+    int maxConnections = 100;
+    Duration timeout = SERVER_TIMEOUT;
+    Duration repairDelay = Duration.ofHours(1);
+    Server server;
+
+    Node() throws IOException {
+      nodes.add(this);
+    }
+
+    Node start() throws IOException {
+      server =
+          stores.closeLater(
+              Server.start(
+                  new ServerConfig(
+                      poolDirs.stream().map(Path::toString).toList(),
+                      poolBytes,
+                      List.of(overflowDir),
+                      host,
+                      port,
+                      Stores.PROVIDER,
+                      INTERFACES,
+                      PortRange.ANY,
+                      secretFile,
+                      false,
+                      maxConnections,
+                      timeout,
+                      repairDelay)));
+      port = server.address().port();
+      return this;
+    }
+
+    void stop() {
+      server.close();
+    }
+
+    void restart() throws IOException {
+      stop();
+      start();
+    }
+
+    HostPort address() {
+      return new HostPort(host, port);
+    }
+
+    boolean isIn(String addresses) {
+      return addresses.contains(address() + "/");
+    }
+
+    ServerStatus status() throws IOException {
+      try (ServerAdmin admin = new ServerAdmin(access())) {
+        return admin.status(address());
+      }
+    }
+
+    ServerStatus drain(boolean on) throws IOException {
+      try (ServerAdmin admin = new ServerAdmin(access())) {
+        return admin.drain(address(), on);
+      }
+    }
+
+    List<Path> overflowFiles() throws IOException {
+      try (Stream<Path> files = Files.walk(overflowDir)) {
+        return files.filter(file -> file.toString().matches(".*\\.(map|record)")).toList();
+      }
+    }
+
+    void awaitMaps(long count) throws Exception {
+      Stores.await(address() + " has " + count + " maps", () -> status().maps() == count);
+    }
+  }
+
+  Node node() throws IOException {
+    return new Node();
+  }
+
+  Cluster start(int count, Consumer<Node> change) throws IOException {
+    for (int i = 0; i < count; i++) {
+      Node node = node();
+      change.accept(node);
+      node.start();
+    }
+    return this;
+  }
+
+  String list() {
+    return nodes.stream().map(node -> node.address().toString()).collect(joining(","));
+  }
+
+  long maps(List<Node> some) throws IOException {
+    long maps = 0;
+    for (Node node : some) {
+      maps += node.status().maps();
+    }
+    return maps;
+  }
+
+  Access access() {
+    return new Access(secretFile, SERVER_TIMEOUT, Duration.ofSeconds(60));
+  }
+
+  Application application(String name) {
+    return new Application(name, UUID.randomUUID(), list(), Duration.ofHours(1));
+  }
+
+  ServerClient pool(Application application, int replicas) throws IOException {
+    return stores.closeLater(
+        ServerClient.pool(config(false), application, replicas, access(), () -> {}));
+  }
+
+  ServerClient local(Application application, boolean mapping) throws IOException {
+    return stores.closeLater(
+        ServerClient.node(config(mapping), application, list(), access(), () -> {}));
+  }
+
+  ApplicationKeeper keeper(Application application) throws IOException {
+    ApplicationKeeper keeper = ApplicationKeeper.open(application, list(), access());
+    keeper.awaitServer();
+    assertThat(keeper.hasLiveServer()).isTrue();
+    return stores.closeLater(keeper);
+  }
+
+  /** A bare connection, for what no client would send. */
+  ServerLink link(Node node, Optional<Application> application) throws IOException {
+    return stores
+        .closeLater(new Dialer(access()))
+        .dial(node.address(), application.map(one -> one.attach(access())))
+        .await();
+  }
+
+  static Fabric fabric() throws IOException {
+    return Fabric.select(
+        new TransportConfig(
+            Stores.PROVIDER, "127.0.0.1", INTERFACES, PortRange.ANY, SERVER_TIMEOUT));
+  }
+
+  private static StoreConfig config(boolean mapping) {
+    return new StoreConfig(
+        List.of(),
+        0,
+        List.of(),
+        Stores.PROVIDER,
+        mapping,
+        "127.0.0.1",
+        INTERFACES,
+        0,
+        0,
+        MIB,
+        Duration.ofSeconds(60),
+        Optional.empty(),
+        "test");
+  }
+}

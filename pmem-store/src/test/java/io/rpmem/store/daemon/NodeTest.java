@@ -1,0 +1,130 @@
+package io.rpmem.store.daemon;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.rpmem.store.client.Fetch;
+import io.rpmem.store.client.MapWriter;
+import io.rpmem.store.client.ServerClient;
+import io.rpmem.store.client.Shape;
+import io.rpmem.store.client.Source;
+import io.rpmem.store.client.Stores;
+import io.rpmem.store.cluster.Application;
+import io.rpmem.store.cluster.ApplicationKeeper;
+import io.rpmem.store.cluster.SendBuffer;
+import io.rpmem.store.cluster.ServerLink;
+import io.rpmem.store.cluster.Upload;
+import io.rpmem.store.protocol.MapName;
+import io.rpmem.store.protocol.ServerReply;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** A client and the daemon of its own host. */
+class NodeTest {
+  private static final Shape SHAPE = new Shape(0, 3, 2, 5, 300_000, 3);
+
+  @RegisterExtension final Stores stores = new Stores();
+  private final Cluster cluster = new Cluster(stores);
+
+  private static Application application(Duration lease) {
+    return new Application("node", UUID.randomUUID(), "", lease);
+  }
+
+  @Test
+  void onOneHostBytesAreSharedAndMappedUnlessThatIsTurnedOff() throws IOException {
+    cluster.start(1, node -> {});
+    Application application = application(Duration.ofHours(1));
+    ServerClient mapping = cluster.local(application, true);
+    ServerClient fabric = cluster.local(application, false);
+    List<String> shared = SHAPE.write(mapping);
+    List<String> pulled = SHAPE.withId(1).write(fabric);
+    assertThat(shared).containsOnly(mapping.home());
+    SHAPE.check(fabric, shared);
+    SHAPE.withId(1).check(mapping, pulled);
+    assertThat(mapping.describe()).contains("medium=tmpfs", "write=shared-memory");
+    assertThat(mapping.stats().mappedBytes()).isPositive();
+    assertThat(mapping.stats().fabricBytes()).isZero();
+    assertThat(fabric.stats().mappedBytes()).isZero();
+
+    ServerLink link = cluster.link(cluster.nodes.get(0), Optional.of(application));
+    try (SendBuffer buffer = new SendBuffer(Cluster.fabric(), 0, true, Cluster.SERVER_TIMEOUT);
+        Upload upload = new Upload(buffer, new MapName(2, 0, 1, new byte[0]))) {
+      assertThat(upload.begin(link, false)).isEqualTo(ServerReply.Verdict.COPIES);
+    }
+  }
+
+  @Test
+  void aWriteThatIsGivenUpLeavesNothing() throws Exception {
+    Cluster.Node node = cluster.node().start();
+    ServerClient client = cluster.local(application(Duration.ofHours(1)), false);
+    MapWriter closed = client.openMap(0, 0, SHAPE.partitions());
+    SHAPE.writeRuns(closed, 0);
+    Stores.await("the bytes have arrived", () -> node.status().poolUsedBytes() > 0);
+    closed.close();
+    Stores.await("they have gone", () -> node.status().poolUsedBytes() == 0);
+
+    MapWriter orphan = client.openMap(0, 1, SHAPE.partitions());
+    SHAPE.writeRuns(orphan, 1);
+    client.close();
+    Stores.await("the application has gone", () -> node.status().applications().isEmpty());
+    assertThatThrownBy(orphan::commit).isInstanceOf(IOException.class);
+  }
+
+  @Test
+  void dataStaysWhileAClientIsConnectedAndGoesALeaseAfterTheLast() throws Exception {
+    Cluster.Node node = cluster.node().start();
+    Application brief = application(Duration.ofMillis(100));
+    ServerLink silentDriver = cluster.link(node, Optional.of(brief));
+    for (Application application : List.of(brief, application(Duration.ofHours(1)))) {
+      try (ServerClient executor = cluster.local(application, true)) {
+        SHAPE.write(executor);
+      }
+    }
+    Thread.sleep(500);
+    assertThat(node.status().maps()).isEqualTo(2L * SHAPE.maps());
+    silentDriver.close();
+    node.awaitMaps(SHAPE.maps());
+  }
+
+  @Test
+  void aLeaseRunsOutAfterARestartToo() throws Exception {
+    Cluster.Node node = cluster.node().start();
+    try (ServerClient executor = cluster.local(application(Duration.ofSeconds(1)), true)) {
+      SHAPE.write(executor);
+      node.stop();
+    }
+    assertThat(node.start().server.describe()).contains("maps=" + SHAPE.maps());
+    Stores.await("the application has gone", () -> node.status().applications().isEmpty());
+  }
+
+  @Test
+  void aFreeReachesAServerThatWasAwayAndSparesLaterMapsOfThatShuffle() throws Exception {
+    Cluster.Node node = cluster.node().start();
+    Application application = application(Duration.ofHours(1));
+    ApplicationKeeper keeper = cluster.keeper(application);
+    ServerClient client = cluster.local(application, true);
+    SHAPE.write(client);
+    node.stop();
+    keeper.freeShuffle(0);
+    Thread.sleep(100);
+    node.start();
+    String address;
+    try (MapWriter again = client.openMap(0, 77, SHAPE.partitions())) {
+      SHAPE.writeRuns(again, 77);
+      address = again.commit();
+    }
+    node.awaitMaps(1);
+    try (Fetch fetch = client.fetch(0, 0, 5, List.of(new Source(address, new long[] {77})))) {
+      assertThat(fetch.nextMap()).isTrue();
+      SHAPE.checkMap(fetch, 0, 5);
+    }
+
+    keeper.close();
+    node.awaitMaps(0);
+  }
+}

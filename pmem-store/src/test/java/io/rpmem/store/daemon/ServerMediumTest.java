@@ -1,0 +1,71 @@
+package io.rpmem.store.daemon;
+
+import static io.rpmem.store.client.Stores.MIB;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rpmem.jni.PosixFile;
+import io.rpmem.jni.RawMemory;
+import io.rpmem.store.client.ServerClient;
+import io.rpmem.store.client.Shape;
+import io.rpmem.store.client.Stores;
+import io.rpmem.store.cluster.Application;
+import io.rpmem.store.cluster.ApplicationKeeper;
+import io.rpmem.store.media.Device;
+import io.rpmem.store.protocol.ServerStatus;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** A server on the medium and the provider under test. */
+class ServerMediumTest {
+  @RegisterExtension final Stores stores = new Stores();
+
+  @Test
+  void aRestartedServerServesItsPoolAndItsOverflow() throws Exception {
+    Cluster cluster = new Cluster(stores);
+    Cluster.Node node = cluster.node();
+    node.poolDirs =
+        List.of(Stores.isDevice() ? Stores.POOL_DIR : stores.directoryIn(Stores.POOL_DIR));
+    node.poolBytes = 16 * MIB;
+    try {
+      node.start();
+      Application application = cluster.application("medium");
+      ApplicationKeeper keeper = cluster.keeper(application);
+      ServerClient client = cluster.pool(application, 1);
+      Shape shape = new Shape(0, 4, 2, 8, 280_000, 0);
+      List<String> addresses = shape.write(client);
+      ServerStatus before = node.status();
+      assertThat(before.poolUsedBytes()).isGreaterThan(5 * MIB);
+      assertThat(before.overflowUsedBytes()).isPositive();
+
+      node.restart();
+      shape.check(client, addresses);
+      assertThat(node.status())
+          .usingRecursiveComparison()
+          .ignoringFields("connections")
+          .isEqualTo(before);
+
+      keeper.freeShuffle(0);
+      Stores.await(
+          "all is free",
+          () -> node.status().poolUsedBytes() == 0 && node.overflowFiles().isEmpty());
+      keeper.close();
+    } finally {
+      node.stop();
+      if (Stores.isDevice()) {
+        blank(Stores.POOL_DIR);
+      }
+    }
+  }
+
+  private static void blank(Path device) throws Exception {
+    long bytes = Device.daxBytes(device);
+    try (PosixFile file = PosixFile.openToWrite(device)) {
+      Stores.await("the server has let go of the device", file::tryClaim);
+      long address = file.map(bytes);
+      RawMemory.zero(address, 2 * MIB);
+      PosixFile.unmap(address, bytes);
+    }
+  }
+}
