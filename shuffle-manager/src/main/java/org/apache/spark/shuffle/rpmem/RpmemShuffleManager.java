@@ -10,6 +10,7 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SparkConf;
+import org.apache.spark.SparkContext;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 import org.apache.spark.shuffle.ShuffleHandle;
@@ -19,6 +20,9 @@ import org.apache.spark.shuffle.ShuffleWriteMetricsReporter;
 import org.apache.spark.shuffle.ShuffleWriter;
 import org.apache.spark.shuffle.rpmem.cleanup.DriverCleanup;
 import org.apache.spark.shuffle.rpmem.compat.SparkVersion;
+import org.apache.spark.shuffle.rpmem.driver.DriverServers;
+import org.apache.spark.shuffle.rpmem.driver.ReliableShuffleIo;
+import org.apache.spark.shuffle.rpmem.executor.Admission;
 import org.apache.spark.shuffle.rpmem.executor.ExecutorStore;
 import org.apache.spark.shuffle.rpmem.frame.Range;
 import org.apache.spark.shuffle.rpmem.record.RecordFormat;
@@ -35,7 +39,8 @@ import org.slf4j.LoggerFactory;
  * The value of {@code spark.shuffle.manager}. Its name is public API; its methods are for Spark.
  *
  * <p>It extends {@code SortShuffleManager} because Spark 4.3 takes only a blocking manager, and
- * because SQL copies every row for any other.
+ * because SQL copies every row for any other. A shuffle that falls back has one of Spark's own
+ * handles, and is left to the superclass.
  */
 public final class RpmemShuffleManager extends SortShuffleManager
     implements Supplier<Map<String, Object>> {
@@ -45,6 +50,8 @@ public final class RpmemShuffleManager extends SortShuffleManager
   private final Settings settings;
   // Opened by the first task that needs it: on Spark 3.5 there is no SparkEnv yet to open it with.
   private volatile ExecutorStore store;
+  // Opened by the first shuffle, when the application has its id.
+  private volatile DriverServers servers;
   private boolean cleanupInstalled;
   private boolean stopped;
 
@@ -55,7 +62,10 @@ public final class RpmemShuffleManager extends SortShuffleManager
     this.settings = new Settings(conf);
     if (isDriver) {
       settings.warnings().forEach(LOG::warn);
-      SparkCombinations.check(conf).forEach(LOG::warn);
+      SparkCombinations.check(conf, settings).forEach(LOG::warn);
+      if (settings.servers().isPresent()) {
+        ReliableShuffleIo.install(conf);
+      }
       // A cluster's driver may lack the devices and libraries that its executors have.
       if (conf.get("spark.master", "").startsWith("local")) {
         checkThisHost();
@@ -75,25 +85,50 @@ public final class RpmemShuffleManager extends SortShuffleManager
   @SuppressWarnings("unchecked")
   public <K, V, C> ShuffleHandle registerShuffle(
       int shuffleId, ShuffleDependency<K, V, C> dependency) {
-    synchronized (this) {
-      if (!cleanupInstalled) {
-        cleanupInstalled = true;
-        DriverCleanup.install(dependency.rdd().context());
+    Optional<Admission> admission = Optional.empty();
+    try {
+      startDriver(dependency.rdd().context());
+      if (servers != null) {
+        admission = servers.admitShuffle();
+        if (admission.isEmpty()) {
+          return super.registerShuffle(shuffleId, dependency);
+        }
       }
+    } catch (IOException e) {
+      throw unchecked(e);
     }
     return new RpmemShuffleHandle(
         shuffleId,
         (ShuffleDependency<Object, Object, Object>) dependency,
-        RecordFormat.of(dependency.serializer(), conf));
+        RecordFormat.of(dependency.serializer(), conf),
+        admission);
+  }
+
+  private synchronized void startDriver(SparkContext spark) throws IOException {
+    requireRunning();
+    if (!cleanupInstalled) {
+      cleanupInstalled = true;
+      DriverCleanup.install(spark);
+    }
+    if (servers == null && settings.servers().isPresent()) {
+      servers = new DriverServers(spark, settings.servers().get());
+    }
   }
 
   @Override
   @SuppressWarnings("unchecked")
   public <K, V> ShuffleWriter<K, V> getWriter(
       ShuffleHandle handle, long mapId, TaskContext context, ShuffleWriteMetricsReporter metrics) {
-    store().beforeMap(handle.shuffleId());
-    return (ShuffleWriter<K, V>)
-        new RpmemShuffleWriter(store(), (RpmemShuffleHandle) handle, mapId, context, metrics);
+    if (!(handle instanceof RpmemShuffleHandle ours)) {
+      return super.getWriter(handle, mapId, context, metrics);
+    }
+    ExecutorStore executor = storeFor(ours);
+    try {
+      executor.beforeMap(ours.shuffleId());
+    } catch (IOException e) {
+      throw unchecked(e);
+    }
+    return (ShuffleWriter<K, V>) new RpmemShuffleWriter(executor, ours, mapId, context, metrics);
   }
 
   @Override
@@ -106,10 +141,14 @@ public final class RpmemShuffleManager extends SortShuffleManager
       int endPartition,
       TaskContext context,
       ShuffleReadMetricsReporter metrics) {
+    if (!(handle instanceof RpmemShuffleHandle ours)) {
+      return super.getReader(
+          handle, startMapIndex, endMapIndex, startPartition, endPartition, context, metrics);
+    }
     return (ShuffleReader<K, C>)
         new RpmemShuffleReader(
-            store(),
-            (RpmemShuffleHandle) handle,
+            storeFor(ours),
+            ours,
             new Range(startMapIndex, endMapIndex),
             new Range(startPartition, endPartition),
             context,
@@ -122,7 +161,11 @@ public final class RpmemShuffleManager extends SortShuffleManager
     if (open != null) {
       open.freeShuffle(shuffleId);
     }
-    return true;
+    DriverServers kept = servers;
+    if (kept != null) {
+      kept.freeShuffle(shuffleId);
+    }
+    return super.unregisterShuffle(shuffleId);
   }
 
   /** Internal: the values of this executor's {@code rpmem} metrics, for tests and benchmarks. */
@@ -131,29 +174,52 @@ public final class RpmemShuffleManager extends SortShuffleManager
     return store().metrics().values();
   }
 
+  private ExecutorStore storeFor(RpmemShuffleHandle handle) {
+    ExecutorStore executor = store();
+    if (handle.admission().isPresent()) {
+      try {
+        executor.join(handle.admission().get());
+      } catch (IOException e) {
+        throw unchecked(e);
+      }
+    }
+    return executor;
+  }
+
   private ExecutorStore store() {
     ExecutorStore open = store;
     return open != null ? open : openStore();
   }
 
   private synchronized ExecutorStore openStore() {
-    if (stopped) {
-      throw new IllegalStateException("RPMem Shuffle has stopped");
-    }
+    requireRunning();
     if (store == null) {
       try {
         store = new ExecutorStore(SparkEnv.get(), settings);
       } catch (IOException e) {
-        throw new UncheckedIOException(e.getMessage(), e);
+        throw unchecked(e);
       }
     }
     return store;
+  }
+
+  private void requireRunning() {
+    if (stopped) {
+      throw new IllegalStateException("RPMem Shuffle has stopped");
+    }
+  }
+
+  private static UncheckedIOException unchecked(IOException cause) {
+    return new UncheckedIOException(cause.getMessage(), cause);
   }
 
   @Override
   public synchronized void stop() {
     if (!stopped && store != null) {
       store.close();
+    }
+    if (!stopped && servers != null) {
+      servers.close();
     }
     stopped = true;
     super.stop();

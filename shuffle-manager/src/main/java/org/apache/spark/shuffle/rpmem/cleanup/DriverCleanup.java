@@ -13,15 +13,16 @@ import org.apache.spark.scheduler.SparkListenerExecutorRemoved;
 import org.apache.spark.scheduler.SparkListenerJobEnd;
 import org.apache.spark.scheduler.SparkListenerJobStart;
 import org.apache.spark.scheduler.SparkListenerTaskEnd;
+import org.apache.spark.shuffle.rpmem.rpc.Mailbox;
 import scala.Tuple2;
 
 /**
  * The driver's part in getting space back. Spark's listener and RPC threads call it.
  *
  * <p>Only the driver knows that an attempt which committed its output has lost to another, so it
- * tells the executor. And Spark drops a shuffle only after the driver's collector has found it
- * unreachable, which on an idle heap takes half an hour, so a store under pressure asks for a
- * collection.
+ * tells an executor with an embedded store. And Spark drops a shuffle only after the driver's
+ * collector has found it unreachable, which on an idle heap takes half an hour, so a store under
+ * pressure asks for a collection.
  */
 public final class DriverCleanup extends SparkListener {
   static final String ENDPOINT = "rpmem-driver";
@@ -61,12 +62,17 @@ public final class DriverCleanup extends SparkListener {
     }
   }
 
+  /** Whether the task was a map attempt whose output, if it has any, will never be read. */
+  public static boolean isLostMap(SparkListenerTaskEnd end) {
+    // Resubmitted is said of an attempt that had succeeded, and whose output may be being read.
+    return end.reason() instanceof TaskFailedReason
+        && !(end.reason() instanceof Resubmitted$)
+        && end.taskType().equals("ShuffleMapTask");
+  }
+
   @Override
   public void onTaskEnd(SparkListenerTaskEnd end) {
-    // Resubmitted is said of an attempt that had succeeded, and whose output may be being read.
-    if (end.reason() instanceof TaskFailedReason
-        && !(end.reason() instanceof Resubmitted$)
-        && end.taskType().equals("ShuffleMapTask")) {
+    if (isLostMap(end)) {
       RpcEndpointRef executor = executors.get(end.taskInfo().executorId());
       if (executor != null) {
         executor.send(end.taskInfo().taskId());

@@ -6,6 +6,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.rpc.RpcEndpointRef;
+import org.apache.spark.shuffle.rpmem.rpc.Mailbox;
 import org.apache.spark.util.RpcUtils;
 import scala.Tuple2;
 
@@ -23,7 +24,14 @@ public final class ExecutorCleanup {
     this.env = env;
   }
 
-  /** Call before each map is written. The driver listens once it has registered a shuffle. */
+  /** Call before each map is written to servers, where the driver frees lost attempts itself. */
+  public void beforeRemoteMap() {
+    if (driver == null) {
+      driver = findDriver();
+    }
+  }
+
+  /** Call before each map is written to the embedded store. */
   public void beforeMap(StoreClient store, int shuffleId) {
     shuffles.add(shuffleId);
     if (driver == null) {
@@ -33,8 +41,7 @@ public final class ExecutorCleanup {
 
   private synchronized void connect(StoreClient store) {
     if (driver == null) {
-      RpcEndpointRef found =
-          RpcUtils.makeDriverRef(DriverCleanup.ENDPOINT, env.conf(), env.rpcEnv());
+      RpcEndpointRef found = findDriver();
       // A map's id is its task's id, which is unique across shuffles.
       var lostAttempts =
           new Mailbox(env.rpcEnv(), task -> shuffles.forEach(id -> store.freeMap(id, (Long) task)));
@@ -42,6 +49,11 @@ public final class ExecutorCleanup {
           new Tuple2<>(env.executorId(), env.rpcEnv().setupEndpoint(ENDPOINT, lostAttempts)));
       driver = found;
     }
+  }
+
+  /** The driver listens once it has registered a shuffle. */
+  private RpcEndpointRef findDriver() {
+    return RpcUtils.makeDriverRef(DriverCleanup.ENDPOINT, env.conf(), env.rpcEnv());
   }
 
   public void forgetShuffle(int shuffleId) {

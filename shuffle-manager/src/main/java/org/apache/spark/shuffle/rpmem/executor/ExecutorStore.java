@@ -1,6 +1,7 @@
 package org.apache.spark.shuffle.rpmem.executor;
 
 import io.rpmem.jni.Libfabric;
+import io.rpmem.store.client.MapStore;
 import io.rpmem.store.client.StoreClient;
 import io.rpmem.store.client.StoreStats;
 import java.io.File;
@@ -10,6 +11,7 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.spark.SecurityManager;
 import org.apache.spark.SparkConf;
@@ -18,13 +20,14 @@ import org.apache.spark.shuffle.rpmem.cleanup.ExecutorCleanup;
 import org.apache.spark.shuffle.rpmem.frame.FrameCoding;
 import org.apache.spark.shuffle.rpmem.memory.SortPages;
 import org.apache.spark.shuffle.rpmem.memory.WriteBuffers;
+import org.apache.spark.shuffle.rpmem.settings.ServerSettings;
 import org.apache.spark.shuffle.rpmem.settings.Settings;
 import org.apache.spark.storage.BlockManagerId;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import scala.Option;
 
-/** An executor's store, with what its tasks need to use it. Any thread may call it. */
+/** An executor's stores, with what its tasks need to use them. Any thread may call it. */
 public final class ExecutorStore implements AutoCloseable {
   /** The shuffle id under which sorters keep their spills. */
   public static final int SPILLS = -1;
@@ -35,38 +38,39 @@ public final class ExecutorStore implements AutoCloseable {
   private final FrameCoding shuffleCoding;
   private final FrameCoding spillCoding;
   private final ExecutorCleanup cleanup;
-  private final StoreClient client;
-  private final BlockManagerId location;
+  private final DaemonReport daemonReport;
+  private final Stores stores;
+  private final BlockManagerId executor;
   private final WriteBuffers writeBuffers;
   private final StoreMetrics metrics;
   private final SortPages sortPages = new SortPages();
   private final AtomicLong spillIds = new AtomicLong();
+  private final AtomicBoolean serversDescribed = new AtomicBoolean();
 
   public ExecutorStore(SparkEnv env, Settings settings) throws IOException {
     SparkConf conf = env.conf();
-    BlockManagerId executor = env.blockManager().blockManagerId();
+    executor = env.blockManager().blockManagerId();
     this.settings = settings;
     shuffleCoding = coding(env, "spark.shuffle.compress");
     spillCoding = coding(env, "spark.shuffle.spill.compress");
     cleanup = new ExecutorCleanup(env);
+    daemonReport = new DaemonReport(env);
     List<Path> localDirs =
         Arrays.stream(env.blockManager().diskBlockManager().localDirs()).map(File::toPath).toList();
     String owner = conf.getAppId() + "-" + env.executorId();
-    client =
-        StoreClient.embedded(
+    stores =
+        new Stores(
             settings.storeConfig(executor.host(), localDirs, secret(env.securityManager()), owner),
             cleanup::onPressure);
-    // The executor's own id, so that Spark drops our outputs when it loses the executor.
-    location =
-        BlockManagerId.apply(
-            executor.executorId(),
-            executor.host(),
-            executor.port(),
-            Option.apply(client.address()));
+    if (!onServers()) {
+      stores.openEmbedded("RPMem Shuffle");
+    }
     writeBuffers = new WriteBuffers(settings.writeBufferBytes());
-    metrics = new StoreMetrics(client);
+    metrics =
+        new StoreMetrics(
+            () -> Optional.ofNullable(onServers() ? stores.servers() : stores.embedded()),
+            onServers());
     env.metricsSystem().registerSource(metrics);
-    LOG.info("RPMem Shuffle: {}", client.describe());
   }
 
   /** Loading libfabric takes 0.4 s, mostly asleep, which the first task need not wait for. */
@@ -99,13 +103,48 @@ public final class ExecutorStore implements AutoCloseable {
     return settings;
   }
 
-  public StoreClient client() {
-    return client;
+  private boolean onServers() {
+    return settings.servers().isPresent();
   }
 
-  /** Where map statuses say that our output is. It carries the store's address. */
-  public BlockManagerId location() {
-    return location;
+  private boolean isPooled() {
+    return settings.servers().filter(ServerSettings::pooled).isPresent();
+  }
+
+  /** Call before a task uses a shuffle that is on servers. It waits for none of them. */
+  public void join(Admission admission) throws IOException {
+    stores
+        .openServers(admission.application(), settings.servers().orElseThrow())
+        .suggest(admission.liveServers());
+  }
+
+  /** Where spills go, under every placement. */
+  public StoreClient openSpillStore() throws IOException {
+    return stores.openEmbedded("RPMem Shuffle's spills");
+  }
+
+  /** The store that holds a shuffle, or the spills. It has been opened. */
+  public MapStore storeOf(int shuffleId) {
+    return onServers() && shuffleId != SPILLS ? stores.servers() : stores.embedded();
+  }
+
+  /** Where a map's status says that its output is, given the address that its commit returned. */
+  public BlockManagerId location(String address) {
+    if (!onServers()) {
+      // The executor's own id, so that Spark drops our outputs when it loses the executor.
+      return BlockManagerId.apply(
+          executor.executorId(), executor.host(), executor.port(), Option.apply(address));
+    }
+    return isPooled()
+        ? ServerLocation.ofReplicas(address)
+        : ServerLocation.ofDaemon(address, executor.host());
+  }
+
+  /** Call when a map has been written or read: until then, the servers' medium is not known. */
+  public void afterTransfer() {
+    if (onServers() && !serversDescribed.getAndSet(true)) {
+      LOG.info("RPMem Shuffle: {}", stores.servers().describe());
+    }
   }
 
   public FrameCoding coding(int shuffleId) {
@@ -113,12 +152,16 @@ public final class ExecutorStore implements AutoCloseable {
   }
 
   /**
-   * Whether a stored byte costs more than a copy in memory: the pool is on a disk, or is so full
-   * that what follows may overflow to one. Compression goes by this.
+   * Whether a stored byte costs more than a copy in memory: it crosses the network, or the pool is
+   * on a disk, or is so full that what follows may overflow to one. Compression goes by this.
    */
-  public boolean bytesAreCostly() {
-    StoreStats stats = client.stats();
-    return client.medium().equals("file")
+  public boolean bytesAreCostly(int shuffleId) {
+    if (shuffleId != SPILLS && isPooled()) {
+      return true;
+    }
+    MapStore store = storeOf(shuffleId);
+    StoreStats stats = store.stats();
+    return store.medium().equals("file")
         || stats.overflowUsedBytes() > 0
         || stats.poolUsedBytes() > stats.poolCapacityBytes() / 2;
   }
@@ -139,18 +182,28 @@ public final class ExecutorStore implements AutoCloseable {
     return spillIds.getAndIncrement();
   }
 
-  public void beforeMap(int shuffleId) {
-    cleanup.beforeMap(client, shuffleId);
+  public void beforeMap(int shuffleId) throws IOException {
+    if (!onServers()) {
+      cleanup.beforeMap(stores.embedded(), shuffleId);
+      return;
+    }
+    cleanup.beforeRemoteMap();
+    if (!isPooled()) {
+      daemonReport.send(stores.servers().home());
+    }
   }
 
+  /** On servers, the driver frees it. */
   public void freeShuffle(int shuffleId) {
-    cleanup.forgetShuffle(shuffleId);
-    client.freeShuffle(shuffleId);
+    if (!onServers()) {
+      cleanup.forgetShuffle(shuffleId);
+      stores.embedded().freeShuffle(shuffleId);
+    }
   }
 
   @Override
   public void close() {
     writeBuffers.close();
-    client.close();
+    stores.close();
   }
 }

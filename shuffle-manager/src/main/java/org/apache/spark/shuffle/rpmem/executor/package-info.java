@@ -1,2 +1,2 @@
-/** Internal. What the tasks of one executor share: the store, write buffers and metrics. */
+/** Internal. What the tasks of one executor share: the stores, write buffers and metrics. */
 package org.apache.spark.shuffle.rpmem.executor;

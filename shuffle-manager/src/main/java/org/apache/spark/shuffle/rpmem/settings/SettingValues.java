@@ -1,5 +1,7 @@
 package org.apache.spark.shuffle.rpmem.settings;
 
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
@@ -24,6 +26,7 @@ final class SettingValues {
 
   private final Map<String, String> values = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
   private final Set<String> known = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+  private final List<String> ignored = new ArrayList<>();
 
   SettingValues(SparkConf conf) {
     for (Tuple2<String, String> entry : conf.getAll()) {
@@ -67,7 +70,7 @@ final class SettingValues {
     }
     long bytes;
     try {
-      bytes = JavaUtils.byteStringAsBytes(text.replaceFirst("(?<=\\d)\\s+(?=\\p{Alpha})", ""));
+      bytes = JavaUtils.byteStringAsBytes(joinUnit(text));
     } catch (IllegalArgumentException e) {
       throw invalid(name, "a whole number with a unit, such as 64m or 8g");
     }
@@ -79,6 +82,39 @@ final class SettingValues {
               : "a size from " + (min >> 20) + "m to " + (max >> 20) + "m");
     }
     return bytes;
+  }
+
+  /** A number with no unit is seconds. */
+  Duration duration(String name, Duration otherwise, Duration max) {
+    String text = text(name, "");
+    if (text.isEmpty()) {
+      return otherwise;
+    }
+    Duration duration;
+    try {
+      duration =
+          Duration.ofMillis(
+              JavaUtils.timeStringAsMs(text.matches("\\d+") ? text + "s" : joinUnit(text)));
+    } catch (IllegalArgumentException e) {
+      throw invalid(name, "a whole number with a unit, such as 30s or 10m");
+    }
+    if (duration.toSeconds() < 1 || duration.compareTo(max) > 0) {
+      throw invalid(name, "a time from 1s to " + max.toHours() + "h");
+    }
+    return duration;
+  }
+
+  private static String joinUnit(String text) {
+    return text.replaceFirst("(?<=\\d)\\s+(?=\\p{Alpha})", "");
+  }
+
+  int count(String name, int otherwise, int max) {
+    String text = text(name, String.valueOf(otherwise));
+    int count = text.matches("\\d{1,9}") ? Integer.parseInt(text) : 0;
+    if (count < 1 || count > max) {
+      throw invalid(name, "a whole number from 1 to " + max);
+    }
+    return count;
   }
 
   /** Returns the first and the last port, or two zeros for any free port. */
@@ -103,19 +139,29 @@ final class SettingValues {
         PREFIX + name + " is '" + values.get(name) + "'. Set it to " + wanted + ".");
   }
 
+  static IllegalArgumentException missing(String name, String neededBy, String wanted) {
+    return new IllegalArgumentException(
+        PREFIX + neededBy + " needs " + PREFIX + name + ". Set it to " + wanted + ".");
+  }
+
+  /** Passes over a setting, with a warning if it is set. */
+  void ignore(String name, String reason) {
+    if (!text(name, "").isEmpty()) {
+      ignored.add(PREFIX + name + " is ignored: " + reason + ".");
+    }
+  }
+
   /** Call after every setting has been read. */
-  List<String> warningsForUnread() {
-    return values.keySet().stream()
-        .filter(name -> !known.contains(name))
-        .map(
-            name ->
-                PREFIX
-                    + name
-                    + " is not a setting and is ignored. The nearest is "
-                    + PREFIX
-                    + nearest(name)
-                    + ".")
-        .toList();
+  List<String> warnings() {
+    List<String> warnings = new ArrayList<>(ignored);
+    for (String name : values.keySet()) {
+      if (!known.contains(name)) {
+        warnings.add(
+            "%s is not a setting and is ignored. The nearest is %s."
+                .formatted(PREFIX + name, PREFIX + nearest(name)));
+      }
+    }
+    return List.copyOf(warnings);
   }
 
   private String nearest(String name) {

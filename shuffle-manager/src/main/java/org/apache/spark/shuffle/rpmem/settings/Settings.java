@@ -18,6 +18,7 @@ public final class Settings {
   /** Keeps a sorter's arrays within what Java can allocate. */
   private static final int MAX_BATCH_RECORDS = 1 << 28;
 
+  private final Optional<ServerSettings> servers;
   private final List<String> poolDirs;
   private final long poolBytes;
   private final String provider;
@@ -32,9 +33,8 @@ public final class Settings {
 
   public Settings(SparkConf conf) {
     var values = new SettingValues(conf);
-    if (!values.text("store", "embedded").equalsIgnoreCase("embedded")) {
-      throw values.invalid("store", "embedded, the only placement that this release has");
-    }
+    timeout = Duration.ofSeconds(conf.getTimeAsSeconds("spark.network.timeout", "120s"));
+    servers = placement(values, timeout);
     poolDirs = values.list("pool.dir");
     poolBytes = values.bytes("pool.size", 0, 1, Long.MAX_VALUE);
     provider = values.text("provider", "auto").toLowerCase(Locale.ROOT);
@@ -44,12 +44,30 @@ public final class Settings {
     readBufferBytes = values.bytes("readBuffer", 0, MIN_BUFFER_BYTES, 1L << 30);
     writeBufferBytes =
         values.bytes("writeBuffer", 32 << 20, MIN_BUFFER_BYTES, MAX_WRITE_BUFFER_BYTES);
-    warnings = values.warningsForUnread();
-    timeout = Duration.ofSeconds(conf.getTimeAsSeconds("spark.network.timeout", "120s"));
+    warnings = values.warnings();
     maxBatchRecords =
         Math.min(
             MAX_BATCH_RECORDS,
             conf.getInt("spark.shuffle.spill.numElementsForceSpillThreshold", MAX_BATCH_RECORDS));
+  }
+
+  private static Optional<ServerSettings> placement(SettingValues values, Duration timeout) {
+    return switch (values.text("store", "embedded").toLowerCase(Locale.ROOT)) {
+      case "embedded" -> {
+        for (String name : ServerSettings.NAMES) {
+          values.ignore(name, "store=embedded uses no server. Set store=node or store=pool");
+        }
+        yield Optional.empty();
+      }
+      case "node" -> Optional.of(ServerSettings.read(values, false, timeout));
+      case "pool" -> Optional.of(ServerSettings.read(values, true, timeout));
+      default -> throw values.invalid("store", "embedded, node or pool");
+    };
+  }
+
+  /** Empty under the embedded placement. */
+  public Optional<ServerSettings> servers() {
+    return servers;
   }
 
   public StoreConfig storeConfig(
@@ -79,7 +97,7 @@ public final class Settings {
     return maxBatchRecords;
   }
 
-  /** One for each key under our prefix that is not a setting. */
+  /** One for each key under our prefix that is not a setting, or that the placement ignores. */
   public List<String> warnings() {
     return warnings;
   }

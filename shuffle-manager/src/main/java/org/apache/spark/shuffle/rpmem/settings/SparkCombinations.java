@@ -1,23 +1,32 @@
 package org.apache.spark.shuffle.rpmem.settings;
 
+import java.util.ArrayList;
 import java.util.List;
 import org.apache.spark.SparkConf;
 
 /** Spark's own settings that assume shuffle files. */
 public final class SparkCombinations {
+  public static final String TRACKING = "spark.dynamicAllocation.shuffleTracking.enabled";
+
   private static final String SERVICE = "spark.shuffle.service.enabled";
-  private static final String TRACKING = "spark.dynamicAllocation.shuffleTracking.enabled";
   private static final String MIGRATION = "spark.storage.decommission.shuffleBlocks.enabled";
 
   private SparkCombinations() {}
 
   /** Throws for a combination that cannot work, and returns warnings for those that half do. */
-  public static List<String> check(SparkConf conf) {
+  public static List<String> check(SparkConf conf, Settings settings) {
     refuseIfOn(conf, "spark.shuffle.push.enabled", "there are no shuffle files to push");
     refuseIfOn(
         conf,
         "spark.shuffle.useOldFetchProtocol",
         "it gives all attempts of a map one id, so their outputs could be mixed");
+    return settings
+        .servers()
+        .map(servers -> onServers(conf, servers))
+        .orElseGet(() -> embedded(conf));
+  }
+
+  private static List<String> embedded(SparkConf conf) {
     if (conf.getBoolean("spark.dynamicAllocation.enabled", false)
         && !conf.get("spark.master", "").matches("local(\\[.*)?")) {
       String loss = "dynamic allocation would release executors whose stores hold map output";
@@ -35,6 +44,22 @@ public final class SparkCombinations {
               + " not migrated.");
     }
     return List.of();
+  }
+
+  private static List<String> onServers(SparkConf conf, ServerSettings servers) {
+    List<String> warnings = new ArrayList<>();
+    if (conf.getBoolean("spark.authenticate", false) && servers.access().secretFile().isEmpty()) {
+      warnings.add(
+          "spark.authenticate does not cover RPMem Shuffle's servers. Start them with"
+              + " --secret-file, and set spark.shuffle.rpmem.secretFile.");
+    }
+    if (conf.getBoolean(SERVICE, false)
+        && conf.getBoolean("spark.shuffle.service.removeShuffle", true)) {
+      warnings.add(
+          "The external shuffle service does not hold our map output, so Spark may log failures"
+              + " to remove it there. Set spark.shuffle.service.removeShuffle=false.");
+    }
+    return warnings;
   }
 
   private static void refuseIfOn(SparkConf conf, String key, String reason) {

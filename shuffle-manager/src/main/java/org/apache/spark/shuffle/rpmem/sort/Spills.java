@@ -2,6 +2,7 @@ package org.apache.spark.shuffle.rpmem.sort;
 
 import io.rpmem.store.client.Fetch;
 import io.rpmem.store.client.Source;
+import io.rpmem.store.client.StoreClient;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -18,8 +19,8 @@ import org.apache.spark.shuffle.rpmem.write.MapOutput;
 import scala.Product2;
 
 /**
- * One sorter's spills. Each is a private, one-partition map in the executor's store, and is freed
- * once it has been read or when the task ends.
+ * One sorter's spills. Each is a private, one-partition map in the executor's embedded store, and
+ * is freed once it has been read or when the task ends.
  */
 final class Spills {
   private final ExecutorStore executor;
@@ -68,8 +69,9 @@ final class Spills {
   private Iterator<Product2<Object, Object>> open(long id) {
     Fetch fetch;
     try {
-      var source = new Source(executor.client().address(), new long[] {id});
-      fetch = executor.client().fetch(ExecutorStore.SPILLS, 0, 1, List.of(source));
+      StoreClient store = executor.openSpillStore();
+      var source = new Source(store.address(), new long[] {id});
+      fetch = store.fetch(ExecutorStore.SPILLS, 0, 1, List.of(source));
     } catch (IOException e) {
       throw failure(e);
     }
@@ -96,7 +98,7 @@ final class Spills {
   }
 
   private void free(long id) {
-    executor.client().freeMap(ExecutorStore.SPILLS, id);
+    executor.storeOf(ExecutorStore.SPILLS).freeMap(ExecutorStore.SPILLS, id);
   }
 
   /** Not a fetch failure: no map is at fault, and a retry of this task starts afresh. */

@@ -60,6 +60,13 @@ public final class RpmemShuffleReader implements ShuffleReader<Object, Object> {
     Fetch fetch = startFetch();
     var input = new ShuffleInput(fetch, stores, shuffleId, partitions.start(), context, metrics);
     TaskEnd.then(context, input::onEnd);
+    TaskEnd.then(
+        context,
+        () -> {
+          if (input.hasReadAMap()) {
+            executor.afterTransfer();
+          }
+        });
     var frames = new FrameReader(fetch, executor.coding(shuffleId), shuffleId, partitions, input);
     return new TaskIterator<>(context, records(frames, input));
   }
@@ -67,7 +74,7 @@ public final class RpmemShuffleReader implements ShuffleReader<Object, Object> {
   private Fetch startFetch() {
     try {
       return executor
-          .client()
+          .storeOf(handle.shuffleId())
           .fetch(
               handle.shuffleId(),
               partitions.start(),

@@ -31,6 +31,7 @@ public final class RpmemShuffleWriter extends ShuffleWriter<Object, Object> {
   private long reportedRecords;
   private long reportedBytes;
   private long[] partitionBytes;
+  private String address;
   private boolean stopped;
 
   public RpmemShuffleWriter(
@@ -63,7 +64,8 @@ public final class RpmemShuffleWriter extends ShuffleWriter<Object, Object> {
         writePlain(records, output);
       }
       context.killTaskIfInterrupted();
-      output.commit();
+      address = output.commit();
+      executor.afterTransfer();
       partitionBytes = output.partitionBytes();
       report(output);
       metrics.incWriteTime(output.writeNanos());
@@ -135,10 +137,10 @@ public final class RpmemShuffleWriter extends ShuffleWriter<Object, Object> {
     boolean first = !stopped;
     stopped = true;
     if (first && success) {
-      return Option.apply(statusBuilder.build(executor.location(), partitionBytes, mapId));
+      return Option.apply(statusBuilder.build(executor.location(address), partitionBytes, mapId));
     }
     if (first) {
-      executor.client().freeMap(handle.shuffleId(), mapId);
+      executor.storeOf(handle.shuffleId()).freeMap(handle.shuffleId(), mapId);
     }
     return Option.empty();
   }

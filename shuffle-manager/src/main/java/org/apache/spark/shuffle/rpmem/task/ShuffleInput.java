@@ -5,6 +5,7 @@ import io.rpmem.store.client.FetchException;
 import io.rpmem.store.client.ReadPath;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.apache.spark.TaskContext;
@@ -67,6 +68,10 @@ final class ShuffleInput implements FrameReader.Listener {
       metrics.incLocalBlocksFetched(blocks);
       metrics.incLocalBytesRead(fetch.mapBytes());
     }
+  }
+
+  boolean hasReadAMap() {
+    return Arrays.stream(mapsRead).anyMatch(count -> count > 0);
   }
 
   /** Also called at the task's end, in case it did not read everything. */

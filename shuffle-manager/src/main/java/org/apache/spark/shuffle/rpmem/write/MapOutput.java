@@ -44,7 +44,7 @@ public final class MapOutput implements AutoCloseable {
       boolean combined)
       throws IOException {
     partitionBytes = new long[partitions];
-    store = executor.client().openMap(shuffleId, mapId, partitions);
+    store = executor.storeOf(shuffleId).openMap(shuffleId, mapId, partitions);
     frames =
         new FrameWriter(
             store,
@@ -52,7 +52,7 @@ public final class MapOutput implements AutoCloseable {
             shuffleId,
             mapId,
             format.wholeRecords(),
-            () -> combined || executor.bytesAreCostly());
+            () -> combined || executor.bytesAreCostly(shuffleId));
     buffers = executor.writeBuffers();
     buffer = buffers.borrow();
     buffer.prepareFor(partitions);
@@ -84,6 +84,7 @@ public final class MapOutput implements AutoCloseable {
 
   public static MapOutput ofSpill(ExecutorStore executor, RecordFormat format, long spillId)
       throws IOException {
+    executor.openSpillStore();
     return new MapOutput(executor, format, ExecutorStore.SPILLS, spillId, 1, false);
   }
 
@@ -125,13 +126,14 @@ public final class MapOutput implements AutoCloseable {
     }
   }
 
-  /** Makes the whole output visible in one step. */
-  public void commit() throws IOException {
+  /** Makes the whole output visible in one step. Returns the address to read it from. */
+  public String commit() throws IOException {
     busy = true;
     writeRun();
     long start = System.nanoTime();
-    store.commit();
+    String address = store.commit();
     writeNanos += System.nanoTime() - start;
+    return address;
   }
 
   public long[] partitionBytes() {

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rpmem.store.client.StoreConfig;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import org.apache.spark.SparkConf;
@@ -15,6 +17,14 @@ import org.junit.jupiter.params.provider.ValueSource;
 class SettingsTest {
   private static Settings settings(String name, String value) {
     return new Settings(new SparkConf(false).set("spark.shuffle.rpmem." + name, value));
+  }
+
+  private static Settings placed(String store, String... namesAndValues) {
+    SparkConf conf = new SparkConf(false).set("spark.shuffle.rpmem.store", store);
+    for (int i = 0; i < namesAndValues.length; i += 2) {
+      conf.set("spark.shuffle.rpmem." + namesAndValues[i], namesAndValues[i + 1]);
+    }
+    return new Settings(conf);
   }
 
   private static StoreConfig store(String name, String value) {
@@ -53,6 +63,72 @@ class SettingsTest {
   void aWrongValueNamesTheSettingAndTheFix(String name, String value, String fix) {
     assertThatThrownBy(() -> settings(name, value))
         .hasMessageContainingAll("spark.shuffle.rpmem." + name, "'" + value + "'", fix);
+  }
+
+  @Test
+  void serverSettingsHaveTheDocumentedDefaults() {
+    ServerSettings pool = placed(" Pool\r", "servers", "a, b:7000").servers().orElseThrow();
+    ServerSettings node = placed("NODE").servers().orElseThrow();
+
+    assertThat(pool.replicas()).isEqualTo(2);
+    assertThat(pool.lease()).hasMinutes(10);
+    assertThat(pool.access().serverTimeout()).hasSeconds(10);
+    assertThat(pool.fallback()).isFalse();
+    assertThat(node.replicas()).isOne();
+    assertThat(node.servers()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"120", "120s", "2m", "2MIN", " 2 min\r", "120000ms"})
+  void timesWorkAsPeopleTypeThem(String time) {
+    assertThat(placed("node", "lease", time).servers().orElseThrow().lease())
+        .isEqualTo(Duration.ofMinutes(2));
+  }
+
+  @Test
+  void theSecretFileKeepsItsLetterCase() {
+    assertThat(
+            placed("node", "secretfile", "/etc/Key \r")
+                .servers()
+                .orElseThrow()
+                .access()
+                .secretFile())
+        .contains(Path.of("/etc/Key"));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "servers, a:port, zk://host:port/path",
+    "servers, http://a:1, zk://host:port/path",
+    "replicas, 0, from 1 to 8",
+    "replicas, two, from 1 to 8",
+    "replicas, 99999999999, from 1 to 8",
+    "serverTimeout, soon, 30s",
+    "serverTimeout, 10ms, from 1s to 1h",
+    "lease, -5m, from 1s to 168h",
+    "lease, 99999999999999d, from 1s to 168h",
+    "fallback, yes, true or false"
+  })
+  void aWrongServerValueNamesTheSettingAndTheFix(String name, String value, String fix) {
+    assertThatThrownBy(() -> placed("pool", "servers", "a", name, value))
+        .hasMessageContainingAll("spark.shuffle.rpmem." + name, "'" + value + "'", fix);
+  }
+
+  @Test
+  void aPoolAndAFallbackNeedServers() {
+    assertThatThrownBy(() -> placed("pool"))
+        .hasMessageContaining("store=pool needs spark.shuffle.rpmem.servers");
+    assertThatThrownBy(() -> placed("node", "fallback", "true"))
+        .hasMessageContaining("fallback=true needs spark.shuffle.rpmem.servers");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"embedded, servers, a:1", "embedded, lease, never", "node, replicas, 2"})
+  void aSettingThatThePlacementIgnoresGetsAWarning(String store, String name, String value) {
+    assertThat(placed(store, name, value).warnings())
+        .singleElement()
+        .asString()
+        .contains("rpmem." + name + " is ignored", "store=" + store, "store=pool");
   }
 
   @Test

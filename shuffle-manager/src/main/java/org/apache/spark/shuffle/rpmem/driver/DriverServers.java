@@ -1,0 +1,89 @@
+package org.apache.spark.shuffle.rpmem.driver;
+
+import io.rpmem.store.cluster.Application;
+import io.rpmem.store.cluster.ApplicationKeeper;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Optional;
+import org.apache.spark.SparkContext;
+import org.apache.spark.rpc.RpcEnv;
+import org.apache.spark.shuffle.rpmem.executor.Admission;
+import org.apache.spark.shuffle.rpmem.executor.DaemonReport;
+import org.apache.spark.shuffle.rpmem.rpc.Mailbox;
+import org.apache.spark.shuffle.rpmem.settings.ServerSettings;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One application's life on the servers, from its first shuffle. Any thread may call it. */
+public final class DriverServers implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(DriverServers.class);
+
+  private final ServerSettings settings;
+  private final Application application;
+  private final ApplicationKeeper keeper;
+  private final Fallback fallback;
+  private final LostAttempts lostAttempts;
+  private final LostOutputs lostOutputs;
+
+  public DriverServers(SparkContext spark, ServerSettings settings) throws IOException {
+    this.settings = settings;
+    var attempt = spark.applicationAttemptId();
+    application =
+        settings.newApplication(
+            spark.applicationId() + (attempt.isEmpty() ? "" : "_" + attempt.get()));
+    keeper = ApplicationKeeper.open(application, settings.servers(), settings.access());
+    fallback = new Fallback(keeper, spark.env());
+    lostAttempts = new LostAttempts(keeper);
+    lostOutputs = new LostOutputs(keeper, spark.env());
+    spark.addSparkListener(fallback);
+    spark.addSparkListener(lostAttempts);
+    spark.addSparkListener(lostOutputs);
+    RpcEnv rpc = spark.env().rpcEnv();
+    rpc.setupEndpoint(DaemonReport.ENDPOINT, new Mailbox(rpc, daemon -> watch((String) daemon)));
+    if (!spark.shuffleDriverComponents().supportsReliableStorage()) {
+      LOG.warn(
+          "Spark does not know that map output outlives executors, and may compute it again. Set"
+              + " {}={}.",
+          ReliableShuffleIo.KEY,
+          ReliableShuffleIo.class.getName());
+    }
+  }
+
+  private void watch(String daemon) {
+    try {
+      keeper.watch(daemon);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e.getMessage(), e);
+    }
+  }
+
+  /**
+   * Decides where a new shuffle goes.
+   *
+   * @return what its tasks show to the servers, or nothing if it is left to stock Spark
+   * @throws IOException if no server answers within the deadline, and there is no fallback
+   */
+  public Optional<Admission> admitShuffle() throws IOException {
+    if (settings.fallback()) {
+      if (fallback.takesShuffle()) {
+        return Optional.empty();
+      }
+    } else if (!settings.servers().isEmpty()) {
+      // With no list, only an executor knows where its daemon is.
+      keeper.awaitServer();
+    }
+    return Optional.of(new Admission(application, keeper.liveServers()));
+  }
+
+  public void freeShuffle(int shuffleId) {
+    lostAttempts.forget(shuffleId);
+    lostOutputs.onFreed(shuffleId);
+    keeper.freeShuffle(shuffleId);
+  }
+
+  /** Ends the application, which frees all its data. */
+  @Override
+  public void close() {
+    keeper.close();
+  }
+}

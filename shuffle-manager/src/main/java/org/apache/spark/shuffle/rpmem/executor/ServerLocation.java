@@ -1,0 +1,47 @@
+package org.apache.spark.shuffle.rpmem.executor;
+
+import java.nio.charset.StandardCharsets;
+import java.util.UUID;
+import org.apache.spark.storage.BlockManagerId;
+import scala.Option;
+
+/**
+ * Where a map status says that output on servers is. Spark drops output by the id of a lost
+ * executor and by the host of a lost worker, so both are made up: one pair for each node daemon or
+ * replica set. The real address is the topology info.
+ */
+public final class ServerLocation {
+  private static final String PREFIX = "rpmem-";
+  private static final int UNUSED_PORT = 1;
+
+  private ServerLocation() {}
+
+  /** Takes null, which is the location of a failure to fetch statuses. */
+  public static boolean is(BlockManagerId location) {
+    return location != null && location.executorId().startsWith(PREFIX);
+  }
+
+  /** No executor is ever on the host, so the scheduler waits for none. */
+  static BlockManagerId ofReplicas(String address) {
+    String id = idOf(address);
+    return BlockManagerId.apply(id, id + ".invalid", UNUSED_PORT, Option.apply(address));
+  }
+
+  /**
+   * The scheduler reads {@code executor_HOST_ID} as a preference for HOST, so reducers still go to
+   * their data. Spark refuses that form with an IPv6 literal in it.
+   */
+  static BlockManagerId ofDaemon(String address, String executorHost) {
+    if (executorHost.contains(":")) {
+      return ofReplicas(address);
+    }
+    String id = idOf(address);
+    return BlockManagerId.apply(
+        id, "executor_" + executorHost + "_" + id, UNUSED_PORT, Option.apply(address));
+  }
+
+  private static String idOf(String address) {
+    UUID digest = UUID.nameUUIDFromBytes(address.getBytes(StandardCharsets.UTF_8));
+    return PREFIX + Long.toHexString(digest.getMostSignificantBits());
+  }
+}
