@@ -152,13 +152,10 @@ public final class ExecutorStore implements AutoCloseable {
   }
 
   /**
-   * Whether a stored byte costs more than a copy in memory: it crosses the network, or the pool is
+   * Whether a stored byte costs more than a copy in memory: the pool is
    * on a disk, or is so full that what follows may overflow to one. Compression goes by this.
    */
   public boolean bytesAreCostly(int shuffleId) {
-    if (shuffleId != SPILLS && isPooled()) {
-      return true;
-    }
     MapStore store = storeOf(shuffleId);
     StoreStats stats = store.stats();
     return store.medium().equals("file")
