@@ -66,13 +66,14 @@ public final class ServerClient implements MapStore {
     this.replicas = replicas;
     this.onPressure = onPressure;
     this.fabric = config.selectFabric(access.serverTimeout(), Access.SERVER_TIMEOUT);
-    this.bootId = config.bootId();
+    // A server with a secret shares no memory.
+    this.bootId = access.secretFile().isPresent() ? Locate.NO_MAPPING : config.bootId();
     try {
       buffer =
           new SendBuffer(
               fabric,
               SendBuffer.DEFAULT_BYTES,
-              !pooled && config.sameHostMapping() && access.secretFile().isEmpty(),
+              !pooled && !bootId.equals(Locate.NO_MAPPING),
               access.timeout());
       teardown.addFirst(buffer::close);
       reads = new Reads(fabric, config.readBufferBytes());

@@ -14,12 +14,12 @@ import io.rpmem.store.cluster.Dialer;
 import io.rpmem.store.cluster.ServerAdmin;
 import io.rpmem.store.cluster.ServerLink;
 import io.rpmem.store.members.HostPort;
+import io.rpmem.store.pool.PrivateFiles;
 import io.rpmem.store.protocol.ServerStatus;
 import io.rpmem.transport.Fabric;
 import io.rpmem.transport.PortRange;
 import io.rpmem.transport.TransportConfig;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -27,7 +27,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 
 /** Starts the servers and clients of one test, in this process. {@link Stores} removes them. */
 final class Cluster {
@@ -112,9 +111,11 @@ final class Cluster {
     }
 
     List<Path> overflowFiles() throws IOException {
-      try (Stream<Path> files = Files.walk(overflowDir)) {
-        return files.filter(file -> file.toString().matches(".*\\.(map|record)")).toList();
+      List<Path> files = new ArrayList<>();
+      for (Path folder : PrivateFiles.list(overflowDir, "*")) {
+        files.addAll(PrivateFiles.list(folder, "*.{map,record}"));
       }
+      return files;
     }
 
     void awaitMaps(long count) throws Exception {

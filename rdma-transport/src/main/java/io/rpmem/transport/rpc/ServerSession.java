@@ -15,6 +15,12 @@ import java.util.concurrent.TimeUnit;
 // A write that fails closes the channel, which is all that could be done about it.
 @SuppressWarnings("FutureReturnValueIgnored")
 final class ServerSession extends SimpleChannelInboundHandler<Frame> {
+  /** What a connection's unanswered requests may weigh before no more are read. */
+  private static final int MAX_PENDING_BYTES = 16 << 20;
+
+  /** What even an empty request costs while it waits. */
+  private static final int REQUEST_OVERHEAD_BYTES = 512;
+
   private final long id;
   private final RpcConfig config;
   private final FrameDecoder decoder;
@@ -23,6 +29,7 @@ final class ServerSession extends SimpleChannelInboundHandler<Frame> {
   private Future<?> handshakeDeadline;
   private boolean trusted;
   private boolean closing;
+  private long pendingBytes;
 
   ServerSession(long id, RpcConfig config, FrameDecoder decoder, RpcHandler handler) {
     this.id = id;
@@ -60,11 +67,11 @@ final class ServerSession extends SimpleChannelInboundHandler<Frame> {
       admit(context, frame);
     } else if (frame.type == Frame.REQUEST) {
       long requestId = frame.id;
-      handle(frame)
+      handle(context, frame)
           .whenComplete(
               (body, failure) -> context.writeAndFlush(reply(requestId, body, failure).encode()));
     } else if (frame.type == Frame.ONE_WAY) {
-      handle(frame);
+      handle(context, frame);
     } else {
       throw new IOException("Unexpected frame of type " + frame.type);
     }
@@ -82,9 +89,16 @@ final class ServerSession extends SimpleChannelInboundHandler<Frame> {
     }
   }
 
-  private CompletableFuture<byte[]> handle(Frame request) throws ProtocolException {
+  private CompletableFuture<byte[]> handle(ChannelHandlerContext context, Frame request)
+      throws ProtocolException {
     try {
-      return handler.handle(id, request.body);
+      CompletableFuture<byte[]> reply = handler.handle(id, request.body);
+      if (!reply.isDone()) {
+        int bytes = request.body.length + REQUEST_OVERHEAD_BYTES;
+        weigh(context, bytes);
+        reply.whenCompleteAsync((body, failure) -> weigh(context, -bytes), context.executor());
+      }
+      return reply;
     } catch (ProtocolException malformed) {
       throw malformed;
     } catch (IOException | RuntimeException e) {
@@ -103,10 +117,16 @@ final class ServerSession extends SimpleChannelInboundHandler<Frame> {
         : new Frame(Frame.REPLY, requestId, body);
   }
 
-  /** Stops taking requests from a client that does not take its replies. */
   @Override
   public void channelWritabilityChanged(ChannelHandlerContext context) {
-    context.channel().config().setAutoRead(context.channel().isWritable());
+    weigh(context, 0);
+  }
+
+  /** Stops taking requests from a client that is far ahead, or does not take its replies. */
+  private void weigh(ChannelHandlerContext context, int moreBytes) {
+    pendingBytes += moreBytes;
+    Channel channel = context.channel();
+    channel.config().setAutoRead(channel.isWritable() && pendingBytes < MAX_PENDING_BYTES);
   }
 
   @Override

@@ -20,6 +20,7 @@ import java.util.Random;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -216,6 +217,25 @@ class RpcTest {
     assertThatThrownBy(() -> assertEchoes(connection))
         .hasMessageContainingAll("no answer within 200 ms", "spark.network.timeout");
     assertThat(connection.isOpen()).isFalse();
+  }
+
+  @Test
+  void aClientThatIsFarAheadIsNotReadUntilItsRequestsAreAnswered() throws Exception {
+    RpcConnection connection = client(null, PATIENT).connection(HOST, server(null).port());
+    int requests = 60_000;
+    for (int i = 0; i < requests; i++) {
+      connection.send(bytes("hold"));
+    }
+    List<CompletableFuture<byte[]>> taken = new ArrayList<>();
+    for (var next = held.take(); next != null; next = held.poll(300, TimeUnit.MILLISECONDS)) {
+      taken.add(next);
+    }
+    assertThat(taken.size()).isLessThan(requests);
+    taken.forEach(reply -> reply.complete(new byte[0]));
+    for (int i = taken.size(); i < requests; i++) {
+      held.take().complete(new byte[0]);
+    }
+    assertEchoes(connection);
   }
 
   @Test
