@@ -34,7 +34,7 @@ class ArchitectureTest {
         .layer("transport")
         .definedBy("io.rpmem.transport..")
         .layer("store")
-        .definedBy("io.rpmem.store..", "io.rpmem.cli..")
+        .definedBy("io.rpmem.store..", "io.rpmem.cli..", "io.rpmem.client..")
         .layer("manager")
         .definedBy(MANAGER)
         .whereLayer("native")

@@ -119,6 +119,11 @@ public final class Servers implements AutoCloseable {
     return distinct(members.stream());
   }
 
+  /** How many of the listed servers do not answer. */
+  public long awayMembers() {
+    return members.stream().filter(slot -> !slot.isLive()).count();
+  }
+
   /** Whether every server that might have something answers. */
   public boolean allLive() {
     return listed && slots.values().stream().allMatch(slot -> slot.isLive() || !slot.isWanted());

@@ -13,6 +13,7 @@ import io.rpmem.store.protocol.MapName;
 import io.rpmem.store.protocol.ServerReply;
 import io.rpmem.store.protocol.ServerReply.Verdict;
 import io.rpmem.store.protocol.ServerRequest;
+import io.rpmem.store.protocol.ValueName;
 import io.rpmem.transport.Fabric;
 import java.io.IOException;
 import java.time.Duration;
@@ -83,6 +84,10 @@ final class Couriers {
         buffer = new SendBuffer(fabric, BUFFER_BYTES, false, timeout);
       }
       MapName name = map.name();
+      boolean isValue = name.shuffleId() == ValueName.SHUFFLE;
+      if (isValue) {
+        NamespaceRequests.introduce(space, link);
+      }
       StoredMap bytes = space.pin(name.shuffleId(), name.mapId());
       if (bytes == null) {
         throw new IOException("the map has been freed");
@@ -90,6 +95,10 @@ final class Couriers {
       try (Upload upload = new Upload(buffer, name)) {
         Verdict verdict = upload.begin(link, mayOverflow);
         if (verdict.isAccepted()) {
+          // From here on, the other server purges no tombstone that has to keep this value out.
+          if (isValue && space.find(name.shuffleId(), name.mapId()) == null) {
+            throw new IOException("the value has been replaced");
+          }
           for (long at = 0; at < bytes.bytes(); at += PIECE_BYTES) {
             int length = (int) Math.min(PIECE_BYTES, bytes.bytes() - at);
             bytes.read(at, piece, 0, length);
@@ -99,7 +108,7 @@ final class Couriers {
               bytes.runTable(), Stream.concat(Stream.of(storeId), map.holders().stream()).toList());
           map.addHolders(List.of(link.storeId()));
           // The other server may have been told to free the map before it had it.
-          if (space.find(name.shuffleId(), name.mapId()) == null) {
+          if (!isValue && space.find(name.shuffleId(), name.mapId()) == null) {
             link.ask(new ServerRequest.FreeMap(name.shuffleId(), name.mapId()));
           }
         }

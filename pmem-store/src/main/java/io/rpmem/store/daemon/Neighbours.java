@@ -7,6 +7,7 @@ import io.rpmem.store.cluster.ServerLink;
 import io.rpmem.store.cluster.Servers;
 import io.rpmem.store.durable.DurableMap;
 import io.rpmem.store.members.HostPort;
+import io.rpmem.store.protocol.MemoryNames;
 import io.rpmem.store.protocol.StoreAddress;
 import java.time.Duration;
 import java.util.HashMap;
@@ -38,6 +39,9 @@ final class Neighbours implements AutoCloseable {
      * How many more copies the map needs on other servers. A drain never leaves a map without one.
      */
     int missing(DurableMap map) {
+      if (MemoryNames.isOne(map.name())) {
+        return 0;
+      }
       int replicas = map.name().replicas();
       int wanted = draining ? Math.max(1, Math.min(replicas, open.size())) : replicas - 1;
       return wanted - (int) map.holders().stream().filter(trusted::contains).count();

@@ -4,6 +4,7 @@ import io.rpmem.store.daemon.Tenants.Tenant;
 import io.rpmem.store.durable.DurableMap;
 import io.rpmem.store.durable.Space;
 import io.rpmem.store.members.HostPort;
+import io.rpmem.store.protocol.MemoryNames;
 import io.rpmem.store.protocol.ServerReply;
 import io.rpmem.store.protocol.ServerReply.Verdict;
 import io.rpmem.store.protocol.ServerRequest;
@@ -84,6 +85,9 @@ final class Session {
       return workers.submit(() -> held(space, holds.shufflesAndMaps()));
     } else if (request instanceof ServerRequest.Copy copy) {
       return workers.submitCopy(() -> copy(space, copy));
+    } else if (request instanceof ServerRequest.OfNamespace other) {
+      return NamespaceRequests.handle(
+          other, space, workers, intake.isStopping() || draining.getAsBoolean());
     } else if (request instanceof ServerRequest.End) {
       return later(() -> tenants.end(tenant));
     }
@@ -116,9 +120,12 @@ final class Session {
 
   private CompletableFuture<byte[]> begin(Space space, ServerRequest.Begin request)
       throws IOException {
-    // An application that knows no other server has nowhere else to go during a drain.
+    // An application that knows no other server has nowhere else to go during a drain, and
+    // nor has a write to an allocation.
     if (intake.isStopping()
-        || (draining.getAsBoolean() && !space.application().servers().isEmpty())) {
+        || (draining.getAsBoolean()
+            && !space.application().servers().isEmpty()
+            && !MemoryNames.isOne(request.map()))) {
       return CompletableFuture.completedFuture(Verdict.CLOSED.encode());
     }
     if (writes.containsKey(request.writeId())) {
@@ -132,7 +139,14 @@ final class Session {
     IncomingWrite write = new IncomingWrite(intake, request.source());
     writes.put(request.writeId(), write);
     var unused = write.over().thenRun(() -> writes.remove(request.writeId()));
-    return write.begin(space, request, sharedBuffer);
+    // A server's copy of a value keeps its version. A client's write can take a higher one.
+    return write
+        .begin(space, request, sharedBuffer)
+        .thenApply(
+            verdict ->
+                holdsLease && space.keys().isOvertaken(request.map())
+                    ? Verdict.CLOSED.encode()
+                    : verdict);
   }
 
   private IncomingWrite write(long writeId) throws IOException {

@@ -139,7 +139,7 @@ final class Tenants {
   }
 
   private void review(Tenant tenant) {
-    if (tenant.connections == 0 && tenant.space.mapCount() == 0) {
+    if (tenant.connections == 0 && tenant.space.isEmpty()) {
       if (unlist(tenant)) {
         workers.execute(() -> empty(tenant));
       }

@@ -4,6 +4,7 @@ import io.rpmem.jni.RawMemory;
 import io.rpmem.store.maps.RunTable;
 import io.rpmem.store.pool.Block;
 import io.rpmem.store.protocol.MapName;
+import io.rpmem.store.protocol.MemoryNames;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -85,6 +86,9 @@ public final class DurableWriter {
     overflow = null;
     map.addHolders(holders);
     space.commit(this, map);
+    if (name.shuffleId() == MemoryNames.PATCHES) {
+      space.allocations().apply(name);
+    }
   }
 
   /** Frees what was not committed. Call once. */

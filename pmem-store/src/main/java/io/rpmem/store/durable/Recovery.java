@@ -2,6 +2,9 @@ package io.rpmem.store.durable;
 
 import io.rpmem.store.pool.Block;
 import io.rpmem.store.pool.PoolBlock;
+import io.rpmem.store.protocol.Ledger;
+import io.rpmem.store.protocol.ValueName;
+import io.rpmem.store.protocol.Wire;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -51,12 +54,27 @@ final class Recovery {
         .forEach(path -> unnamedFiles.put(path.getFileName().toString(), path));
 
     List<Records.Found> maps = new ArrayList<>();
+    List<Records.Found> ledgers = new ArrayList<>();
     List<Records.Found> damaged = new ArrayList<>();
     for (Records.Found record : storage.records.found()) {
       switch (record.body() == null ? 0 : record.body().get()) {
         case ApplicationRecord.KIND -> restoreApplication(record);
         case MapRecord.KIND -> maps.add(record);
+        case Keys.KIND -> ledgers.add(record);
         default -> damaged.add(record);
+      }
+    }
+    for (Records.Found record : ledgers) {
+      Space space = spaces.get(Wire.getId(record.body()));
+      if (space == null) {
+        damaged.add(record);
+      } else {
+        space.keys().restore(Ledger.get(record.body()), record.handle());
+      }
+    }
+    if (damaged.stream().anyMatch(record -> record.body() == null)) {
+      for (Space space : spaces.values()) {
+        space.keys().disown();
       }
     }
     for (Records.Found record : maps) {
@@ -72,6 +90,9 @@ final class Recovery {
       damaged.forEach(record -> record.handle().erase());
     }
 
+    for (Space space : spaces.values()) {
+      space.allocations().redo();
+    }
     storage.pool().foundSlabs().stream()
         .filter(slab -> !slabs.containsKey(slab))
         .forEach(PoolBlock::free);
@@ -113,6 +134,9 @@ final class Recovery {
     }
     if (blocks.contains(null)) {
       blocks.stream().filter(Objects::nonNull).forEach(Block::free);
+      if (fields.name().shuffleId() == ValueName.SHUFFLE) {
+        space.keys().disown();
+      }
       return false;
     }
     space.commit(null, space.newMap(fields, record, blocks));

@@ -24,6 +24,8 @@ public final class Space implements MapFinder {
   private final Storage storage;
   private final RegionServer regions;
   private final Heap heap;
+  private final Keys keys;
+  private final Allocations allocations;
   private final Map<Integer, Map<Long, DurableMap>> shuffles = new ConcurrentHashMap<>();
   private final AtomicLong changes = new AtomicLong();
 
@@ -53,6 +55,8 @@ public final class Space implements MapFinder {
     this.record = record;
     this.regions = regions;
     this.heap = new Heap(storage, regions, registers);
+    this.keys = new Keys(this, storage.records);
+    this.allocations = new Allocations(this, storage.pool());
     this.users = new RefCount(() -> emptied.complete(null));
   }
 
@@ -78,6 +82,19 @@ public final class Space implements MapFinder {
 
   public Heap heap() {
     return heap;
+  }
+
+  public Keys keys() {
+    return keys;
+  }
+
+  public Allocations allocations() {
+    return allocations;
+  }
+
+  /** Whether there is nothing that a lease should keep. */
+  public boolean isEmpty() {
+    return mapCount() == 0 && keys.ledger().id() == 0;
   }
 
   /** Rises whenever a map is added. */
@@ -148,6 +165,7 @@ public final class Space implements MapFinder {
       ended = true;
       writers.replaceAll((writer, wanted) -> false);
     }
+    keys.end();
     free(maps().toList());
     users.release();
     return emptied;
@@ -164,6 +182,10 @@ public final class Space implements MapFinder {
       }
     }
     storage.forget(this);
+  }
+
+  synchronized List<MapName> openMaps() {
+    return writers.keySet().stream().map(writer -> writer.name).toList();
   }
 
   void storeApplication() throws IOException {
@@ -183,17 +205,24 @@ public final class Space implements MapFinder {
 
   /** {@code writer} is null for a map that was found at start-up. */
   void commit(DurableWriter writer, DurableMap map) {
+    List<DurableMap> superseded = null;
     synchronized (this) {
       MapName name = map.name();
-      if (writers.getOrDefault(writer, true) && find(name.shuffleId(), name.mapId()) == null) {
+      if (writers.getOrDefault(writer, true)
+          && find(name.shuffleId(), name.mapId()) == null
+          && keys.admits(name)) {
         shuffles
             .computeIfAbsent(name.shuffleId(), id -> new ConcurrentHashMap<>())
             .put(name.mapId(), map);
         changes.incrementAndGet();
-        return;
+        superseded = keys.add(name);
       }
     }
-    map.free();
+    if (superseded == null) {
+      map.free();
+    } else {
+      free(superseded);
+    }
   }
 
   void forget(DurableWriter writer) {
@@ -214,6 +243,9 @@ public final class Space implements MapFinder {
   private synchronized boolean unlist(DurableMap map) {
     Map<Long, DurableMap> maps = shuffles.get(map.name().shuffleId());
     boolean listed = maps != null && maps.remove(map.name().mapId(), map);
+    if (listed) {
+      keys.remove(map.name());
+    }
     if (listed && maps.isEmpty()) {
       shuffles.remove(map.name().shuffleId());
     }

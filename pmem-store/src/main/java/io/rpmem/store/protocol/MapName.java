@@ -10,7 +10,8 @@ import java.nio.ByteBuffer;
  * | shuffle: i32 | map: i64 | replicas: i32 | label: byte array |
  * </pre>
  *
- * @param label kept and copied with the map; empty for Spark's
+ * @param label kept and copied with the map; empty for Spark's. See {@link ValueName} and {@link
+ *     MemoryNames}.
  */
 @SuppressWarnings("ArrayRecordComponent") // Names are never compared.
 public record MapName(int shuffleId, long mapId, int replicas, byte[] label) {
@@ -26,6 +27,11 @@ public record MapName(int shuffleId, long mapId, int replicas, byte[] label) {
     Wire.require(
         0 < name.replicas && name.replicas <= MAX_REPLICAS, "its replicas are out of range");
     Wire.require(name.label.length <= MAX_LABEL_BYTES, "its label is too long");
+    if (name.shuffleId == ValueName.SHUFFLE) {
+      ValueName.parse(name);
+    } else if (MemoryNames.isOne(name)) {
+      MemoryNames.check(name);
+    }
     return name;
   }
 }

@@ -44,6 +44,10 @@ public sealed interface ServerRequest {
               case FreeShuffles.TYPE -> new FreeShuffles(getPairs(in));
               case Holds.TYPE -> new Holds(getPairs(in));
               case Copy.TYPE -> Copy.decode(in);
+              case FindKeys.TYPE -> FindKeys.decode(in);
+              case Enrol.TYPE -> new Enrol(Ledger.get(in));
+              case Purge.TYPE -> new Purge(in.getLong());
+              case Allocate.TYPE -> Allocate.decode(in);
               default -> null;
             });
   }
@@ -296,6 +300,64 @@ public sealed interface ServerRequest {
       Wire.require(
           !copy.host.isEmpty() && 0 < copy.port && copy.port <= 65535, "its address is wrong");
       return copy;
+    }
+  }
+
+  /** A request about keys or allocations, which Spark does not use. */
+  sealed interface OfNamespace extends ServerRequest {}
+
+  /** Asks for the first {@code limit} keys from that one on, and gets a {@link KeysFound}. */
+  record FindKeys(String from, int limit) implements OfNamespace {
+    public static final int MAX_KEYS = 256;
+    static final byte TYPE = 48;
+
+    @Override
+    public byte[] encode() {
+      return Fields.message(TYPE).put(from).put(limit).toBytes();
+    }
+
+    private static FindKeys decode(ByteBuffer in) throws IOException {
+      FindKeys find = new FindKeys(Wire.getText(in, ValueName.MAX_KEY_BYTES), in.getInt());
+      Wire.require(0 <= find.limit && find.limit <= MAX_KEYS, "it asks for too many keys");
+      return find;
+    }
+  }
+
+  /** Adds a ledger's members to the server's, and gets a {@link KeysFound} with no keys. */
+  record Enrol(Ledger ledger) implements OfNamespace {
+    static final byte TYPE = 49;
+
+    @Override
+    public byte[] encode() {
+      return ledger.put(Fields.message(TYPE)).toBytes();
+    }
+  }
+
+  /** Says that every member has a tombstone, which may therefore go. */
+  record Purge(long mapId) implements OfNamespace {
+    static final byte TYPE = 50;
+
+    @Override
+    public byte[] encode() {
+      return Fields.message(TYPE).put(mapId).toBytes();
+    }
+  }
+
+  /** Gets a {@link ServerReply.Verdict}. If that is an acceptance, the zeros are durable. */
+  record Allocate(long id, long bytes, boolean mayOverflow) implements OfNamespace {
+    static final byte TYPE = 51;
+
+    @Override
+    public byte[] encode() {
+      return Fields.message(TYPE).put(id).put(bytes).put(mayOverflow).toBytes();
+    }
+
+    private static Allocate decode(ByteBuffer in) throws IOException {
+      Allocate allocate = new Allocate(in.getLong(), in.getLong(), Wire.getFlag(in));
+      Wire.require(
+          0 < allocate.bytes && allocate.bytes <= MemoryNames.MAX_ALLOCATION_BYTES,
+          "its size is out of range");
+      return allocate;
     }
   }
 }

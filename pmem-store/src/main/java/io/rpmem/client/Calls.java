@@ -1,0 +1,88 @@
+package io.rpmem.client;
+
+import io.rpmem.store.pool.StoreThreads;
+import java.io.IOException;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+
+/** Runs a client's calls, at once or in the background, and words their failures. Thread-safe. */
+final class Calls {
+  private static final int THREADS = 16;
+  private static final long IDLE_SECONDS = 60;
+
+  interface Call<T> {
+    T run() throws IOException;
+  }
+
+  private final ScheduledThreadPoolExecutor threads = StoreThreads.start("rpmem-client", THREADS);
+  private final Set<CompletableFuture<?>> queued = ConcurrentHashMap.newKeySet();
+  private volatile boolean closed;
+
+  Calls() {
+    threads.setKeepAliveTime(IDLE_SECONDS, TimeUnit.SECONDS);
+    threads.allowCoreThreadTimeOut(true);
+  }
+
+  <T> T now(Call<T> call) throws IOException {
+    if (closed) {
+      throw closedFailure(null);
+    }
+    try {
+      return call.run();
+    } catch (IOException e) {
+      throw closed ? closedFailure(e) : reword(e);
+    }
+  }
+
+  <T> CompletableFuture<T> later(Call<T> call) {
+    CompletableFuture<T> result = new CompletableFuture<>();
+    queued.add(result);
+    threads.execute(
+        () -> {
+          if (queued.remove(result) && !result.isCancelled()) {
+            try {
+              result.complete(now(call));
+            } catch (IOException | RuntimeException | Error e) {
+              result.completeExceptionally(e);
+            }
+          }
+        });
+    if (closed) {
+      failIfQueued(result);
+    }
+    return result;
+  }
+
+  /** Waits for nothing, so a future's callback may call it. */
+  void close() {
+    closed = true;
+    threads.shutdown();
+    queued.forEach(this::failIfQueued);
+  }
+
+  /** The layers below name Spark's settings, where this user has the builder's. */
+  static IOException reword(IOException failure) {
+    String message = String.valueOf(failure.getMessage());
+    String reworded =
+        message
+            .replaceAll(
+                "spark\\.shuffle\\.rpmem\\.serverTimeout|spark\\.network\\.timeout",
+                "the builder's timeout")
+            .replace("spark.shuffle.rpmem.interface", "the builder's host")
+            .replace("spark.shuffle.rpmem.", "the builder's ");
+    return reworded.equals(message) ? failure : new IOException(reworded, failure);
+  }
+
+  private void failIfQueued(CompletableFuture<?> result) {
+    if (queued.remove(result)) {
+      result.completeExceptionally(closedFailure(null));
+    }
+  }
+
+  private static IOException closedFailure(IOException cause) {
+    return new IOException("The client has been closed.", cause);
+  }
+}

@@ -1,0 +1,67 @@
+package io.rpmem.store.daemon;
+
+import io.rpmem.store.cluster.ServerLink;
+import io.rpmem.store.durable.Space;
+import io.rpmem.store.protocol.KeysFound;
+import io.rpmem.store.protocol.Ledger;
+import io.rpmem.store.protocol.ServerReply.Verdict;
+import io.rpmem.store.protocol.ServerRequest;
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** Answers the requests about keys and allocations. */
+final class NamespaceRequests {
+  private static final byte[] DONE = {};
+
+  private NamespaceRequests() {}
+
+  /** {@code closed} is whether the server takes no new data. */
+  static CompletableFuture<byte[]> handle(
+      ServerRequest.OfNamespace request, Space space, Workers workers, boolean closed)
+      throws IOException {
+    if (request instanceof ServerRequest.FindKeys find) {
+      return CompletableFuture.completedFuture(
+          space.keys().find(find.from(), find.limit()).encode());
+    }
+    return workers.submit(
+        () -> {
+          if (request instanceof ServerRequest.Enrol enrol) {
+            return new KeysFound(space.keys().enrol(enrol.ledger()), List.of()).encode();
+          } else if (request instanceof ServerRequest.Purge purge) {
+            space.keys().purge(purge.mapId());
+            return DONE;
+          }
+          return (closed ? Verdict.CLOSED : allocate((ServerRequest.Allocate) request, space))
+              .encode();
+        });
+  }
+
+  /**
+   * Puts another server in this one's ledger, and the reverse, before that gets a copy of a value.
+   * A copy that no ledger tells of could outlast its key's tombstone.
+   */
+  static void introduce(Space space, ServerLink other) throws IOException {
+    Ledger own = space.keys().ledger();
+    if (own.id() == 0) {
+      throw new IOException("the namespace has been destroyed");
+    }
+    Ledger theirs = KeysFound.decode(other.ask(new ServerRequest.Enrol(own))).ledger();
+    Ledger.Member member = new Ledger.Member(theirs.id(), other.address().toString(), false);
+    own = space.keys().enrol(theirs.with(List.of(member)));
+    if (own.ids(true).contains(own.id()) || own.ids(true).contains(theirs.id())) {
+      throw new IOException("the namespace has forgotten one of the two servers");
+    }
+    if (!theirs.ids(false).contains(theirs.id())) {
+      other.ask(new ServerRequest.Enrol(own));
+    }
+  }
+
+  private static Verdict allocate(ServerRequest.Allocate request, Space space) throws IOException {
+    if (!request.mayOverflow() && !space.heap().hasRoom()) {
+      return Verdict.FULL;
+    }
+    space.allocations().allocate(request.id(), request.bytes());
+    return Verdict.PULLS;
+  }
+}

@@ -1,0 +1,157 @@
+package io.rpmem.store.durable;
+
+import io.rpmem.store.protocol.Fields;
+import io.rpmem.store.protocol.KeysFound;
+import io.rpmem.store.protocol.Ledger;
+import io.rpmem.store.protocol.MapName;
+import io.rpmem.store.protocol.ValueName;
+import java.io.IOException;
+import java.security.SecureRandom;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.concurrent.ConcurrentSkipListMap;
+
+/**
+ * One space's keys: the newest version of each that has come here, and the ledger. A key's version
+ * never falls, except when its tombstone is purged. Thread-safe. The ledger's record:
+ *
+ * <pre>
+ * | 3: u8 | application's key: 2 i64 | {@link Ledger} |
+ * </pre>
+ */
+public final class Keys {
+  static final byte KIND = 3;
+
+  private final Space space;
+  private final Records records;
+
+  /** Changed only under the space's lock, with its list of maps. */
+  private final NavigableMap<String, ValueName> newest = new ConcurrentSkipListMap<>();
+
+  private volatile Ledger ledger = Ledger.NONE;
+  private volatile boolean ended;
+  private Records.Handle record;
+
+  Keys(Space space, Records records) {
+    this.space = space;
+    this.records = records;
+  }
+
+  public Ledger ledger() {
+    return ledger;
+  }
+
+  /** The first {@code limit} keys from that one on. */
+  public KeysFound find(String from, int limit) throws IOException {
+    List<ValueName> values = newest.tailMap(from, true).values().stream().limit(limit).toList();
+    // Read last, it covers any purge, and any end, that the values show.
+    Ledger known = ledger;
+    checkNotEnded();
+    return new KeysFound(known, values);
+  }
+
+  /** Starts a ledger if there is none, and adds the other one's members to it. */
+  public synchronized Ledger enrol(Ledger other) throws IOException {
+    Ledger own = record == null ? new Ledger(newId(), other.replicas(), 0, List.of()) : ledger;
+    save(own.with(other.members()));
+    return ledger;
+  }
+
+  /**
+   * Whether a tombstone that was purged here could have been newer than a map. Its writer has to
+   * choose a higher version.
+   */
+  public boolean isOvertaken(MapName map) {
+    ValueName value = ValueName.of(map);
+    return value != null && value.version() <= ledger.purgedVersion();
+  }
+
+  /** Frees a tombstone, unless it still has to keep out a version that is on its way in. */
+  public void purge(long mapId) throws IOException {
+    DurableMap map = space.find(ValueName.SHUFFLE, mapId);
+    ValueName tombstone = map == null ? null : ValueName.of(map.name());
+    if (tombstone == null || !tombstone.deleted() || ledger.id() == 0) {
+      return;
+    }
+    synchronized (this) {
+      save(ledger.withPurged(tombstone.version()));
+    }
+    if (space.openMaps().stream()
+        .map(ValueName::of)
+        .noneMatch(open -> open != null && open.key().equals(tombstone.key()))) {
+      space.freeMap(ValueName.SHUFFLE, mapId);
+    }
+  }
+
+  /** False if the map is a value, and a newer one is here. */
+  boolean admits(MapName map) {
+    ValueName value = ValueName.of(map);
+    return value == null || value.isNewerThan(newest.get(value.key()));
+  }
+
+  /** Returns the map that this one supersedes, if any. */
+  List<DurableMap> add(MapName map) {
+    ValueName value = ValueName.of(map);
+    ValueName older = value == null ? null : newest.put(value.key(), value);
+    return older == null ? List.of() : List.of(space.find(ValueName.SHUFFLE, older.mapId()));
+  }
+
+  void remove(MapName map) {
+    ValueName value = ValueName.of(map);
+    if (value != null) {
+      newest.remove(value.key(), value);
+    }
+  }
+
+  /** A crash in {@link #save} leaves two records. */
+  synchronized void restore(Ledger found, Records.Handle handle) throws IOException {
+    if (record == null) {
+      ledger = found;
+      record = handle;
+    } else {
+      save(ledger.with(found.members()).withPurged(found.purgedVersion()));
+      handle.erase();
+    }
+  }
+
+  /** A value may have been lost here, so clients must count the member that this was as lost. */
+  synchronized void disown() throws IOException {
+    if (record != null) {
+      save(new Ledger(newId(), ledger.replicas(), ledger.purgedVersion(), ledger.members()));
+    }
+  }
+
+  /** Call before the values are freed, so that no crash leaves a member that lacks some. */
+  synchronized void end() {
+    ended = true;
+    ledger = Ledger.NONE;
+    if (record != null) {
+      record.erase();
+      record = null;
+    }
+  }
+
+  private void save(Ledger newer) throws IOException {
+    checkNotEnded();
+    if (!newer.equals(ledger)) {
+      space.storeApplication();
+      Records.Handle older = record;
+      record =
+          records.put(newer.put(new Fields().put(KIND).put(space.application().key())).toBytes());
+      ledger = newer;
+      if (older != null) {
+        older.erase();
+      }
+    }
+  }
+
+  private void checkNotEnded() throws IOException {
+    if (ended) {
+      throw new IOException("The namespace has been destroyed. Open a new client.");
+    }
+  }
+
+  private static long newId() {
+    return new SecureRandom().nextLong() | 1;
+  }
+}

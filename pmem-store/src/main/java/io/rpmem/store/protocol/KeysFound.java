@@ -1,0 +1,40 @@
+package io.rpmem.store.protocol;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * A server's ledger, and its newest versions of some keys, in the keys' order.
+ *
+ * <pre>
+ * | {@link Ledger} | values: i32 | {@link MapName} ... |
+ * </pre>
+ */
+public record KeysFound(Ledger ledger, List<ValueName> values) {
+  private static final byte TYPE = 80;
+
+  public byte[] encode() {
+    Fields out = ledger.put(Fields.message(TYPE)).put(values.size());
+    values.forEach(value -> value.toMap(ledger.replicas()).put(out));
+    return out.toBytes();
+  }
+
+  public static KeysFound decode(byte[] message) throws IOException {
+    return Wire.decode(
+        message,
+        (type, in) -> {
+          if (type != TYPE) {
+            return null;
+          }
+          Ledger ledger = Ledger.get(in);
+          List<ValueName> values = new ArrayList<>();
+          for (int left = Wire.getCount(in, 1); left > 0; left--) {
+            MapName map = MapName.get(in);
+            Wire.require(map.replicas() == ledger.replicas(), "its replicas disagree");
+            values.add(ValueName.parse(map));
+          }
+          return new KeysFound(ledger, values);
+        });
+  }
+}

@@ -1,0 +1,61 @@
+package io.rpmem.store.protocol;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+
+/**
+ * Names one version of a key. It is a map of the shuffle {@link #SHUFFLE}, with this label:
+ *
+ * <pre>
+ * | version: i64 | deleted: u8 | bytes: i32 | their CRC32C: i32 | key: text |
+ * </pre>
+ *
+ * @param mapId random, and so it orders two writers that chose one version
+ * @param deleted whether this is a tombstone
+ */
+public record ValueName(
+    String key, long version, long mapId, boolean deleted, int bytes, int checksum) {
+  public static final int SHUFFLE = -1;
+  public static final int MAX_KEY_BYTES = 1024;
+  public static final int MAX_VALUE_BYTES = 64 << 20;
+
+  /** Null for any other map. */
+  public static ValueName of(MapName map) {
+    try {
+      return map.shuffleId() == SHUFFLE ? parse(map) : null;
+    } catch (IOException e) {
+      throw new IllegalArgumentException("A label is checked when it is decoded", e);
+    }
+  }
+
+  /** {@code other} may be null, for no version at all. */
+  public boolean isNewerThan(ValueName other) {
+    return other == null
+        || version > other.version
+        || (version == other.version && mapId > other.mapId);
+  }
+
+  public MapName toMap(int replicas) {
+    byte[] label =
+        new Fields().put(version).put(deleted).put(bytes).put(checksum).put(key).toBytes();
+    return new MapName(SHUFFLE, mapId, replicas, label);
+  }
+
+  static ValueName parse(MapName map) throws IOException {
+    ByteBuffer in = ByteBuffer.wrap(map.label()).order(ByteOrder.LITTLE_ENDIAN);
+    long version = in.getLong();
+    boolean deleted = Wire.getFlag(in);
+    int bytes = in.getInt();
+    int checksum = in.getInt();
+    String key = Wire.getText(in, MAX_KEY_BYTES);
+    Wire.require(
+        map.shuffleId() == SHUFFLE
+            && !in.hasRemaining()
+            && version > 0
+            && 0 <= bytes
+            && bytes <= MAX_VALUE_BYTES,
+        "a value's label is wrong");
+    return new ValueName(key, version, map.mapId(), deleted, bytes, checksum);
+  }
+}
