@@ -187,7 +187,7 @@ final class Cluster {
             Stores.PROVIDER, "127.0.0.1", INTERFACES, PortRange.ANY, SERVER_TIMEOUT));
   }
 
-  private static StoreConfig config(boolean mapping) {
+  static StoreConfig config(boolean mapping) {
     return new StoreConfig(
         List.of(),
         0,

@@ -1,0 +1,203 @@
+package io.rpmem.store.daemon;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.rpmem.client.RpmemClient;
+import io.rpmem.store.client.Stores;
+import io.rpmem.store.daemon.Cluster.Node;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** The public client's keys, while servers stop, return, join and are lost. */
+class KeysTest {
+  private static final long SEED = Long.getLong("rpmem.test.seed", 6);
+  private static final byte[] OLD = {1};
+  private static final byte[] NEW = {2};
+
+  @RegisterExtension final Stores stores = new Stores();
+  private final Cluster cluster = new Cluster(stores);
+  private final Clients clients = new Clients(stores, cluster);
+
+  @Test
+  void keysActLikeAMapWhileOneServerAtATimeIsAway() throws Exception {
+    // Repair at once, so that a server which returns hands its old versions around.
+    cluster.start(3, node -> node.repairDelay = Duration.ofMillis(1));
+    List<RpmemClient> two = List.of(clients.open(2), clients.open(2));
+    Random random = new Random(SEED);
+    Map<String, byte[]> model = new HashMap<>();
+    for (int round = 0; round < 14; round++) {
+      Node away = round % 3 == 0 ? null : cluster.nodes.get(random.nextInt(3));
+      if (away != null) {
+        away.stop();
+      }
+      for (int step = 0; step < 40; step++) {
+        RpmemClient client = two.get(random.nextInt(2));
+        String key = "key " + random.nextInt(16);
+        int choice = random.nextInt(10);
+        if (choice < 3) {
+          model.put(key, Clients.bytes(random, random.nextInt(1 << random.nextInt(20))));
+          client.put(key, model.get(key));
+        } else if (choice < 5) {
+          model.remove(key);
+          client.delete(key);
+        } else {
+          assertThat(client.get(key).orElse(null))
+              .as("%s in round %d of seed %d", key, round, SEED)
+              .isEqualTo(model.get(key));
+        }
+      }
+      if (away != null) {
+        away.start();
+      }
+    }
+    deleteAll(two.get(0), IntStream.range(0, 16).mapToObj(i -> "key " + i).toList());
+  }
+
+  @Test
+  void aReadIsNeverOlderThanAWriteOrAReadThatEndedBeforeItBegan() throws Exception {
+    cluster.start(3, node -> {});
+    RpmemClient writer = clients.open(2);
+    RpmemClient reader = clients.open(2);
+    writer.put("k", new byte[1]);
+    // The value's size is the number of the write.
+    AtomicInteger known = new AtomicInteger(1);
+    AtomicBoolean stop = new AtomicBoolean();
+    Callable<Integer> reading =
+        () -> {
+          int reads = 0;
+          for (; !stop.get(); reads++) {
+            int least = known.get();
+            int read = reader.get("k").orElseThrow().length;
+            assertThat(read).isGreaterThanOrEqualTo(least);
+            known.accumulateAndGet(read, Math::max);
+          }
+          return reads;
+        };
+    ExecutorService threads = Executors.newFixedThreadPool(2);
+    List<Future<Integer>> readers = List.of(threads.submit(reading), threads.submit(reading));
+    try {
+      for (int write = 2; write < 150; write++) {
+        if (write % 40 == 0) {
+          cluster.nodes.get(write / 40 - 1).stop();
+        } else if (write % 40 == 20 && write > 40) {
+          cluster.nodes.get(write / 40 - 1).start();
+        }
+        writer.put("k", new byte[write]);
+        known.accumulateAndGet(write, Math::max);
+      }
+    } finally {
+      stop.set(true);
+      threads.shutdown();
+    }
+    for (Future<Integer> reads : readers) {
+      assertThat(reads.get(60, TimeUnit.SECONDS)).isPositive();
+    }
+  }
+
+  @Test
+  void serversThatHaveLeftTheListStillCountAsAway() throws Exception {
+    cluster.start(4, node -> {});
+    RpmemClient writer = clients.open(2);
+    writer.put("k", OLD);
+    List<Node> others = new ArrayList<>();
+    List<Node> holders = new ArrayList<>();
+    for (Node node : cluster.nodes) {
+      (node.status().maps() == 0 ? others : holders).add(node);
+    }
+    assertThat(holders).hasSize(2);
+    // This is the list that ZooKeeper would give once the holders had died.
+    String rest = others.get(0).address() + "," + others.get(1).address();
+    holders.forEach(Node::stop);
+    RpmemClient reader = stores.closeLater(clients.builder(rest).timeout(Clients.BRIEF).connect());
+    assertThatThrownBy(() -> reader.get("k"))
+        .hasMessageContaining("Too many servers are away")
+        .hasMessageContaining(holders.get(0).address() + "/");
+
+    holders.get(0).start();
+    assertThat(reader.get("k")).contains(OLD);
+  }
+
+  @Test
+  void aPutIsRefusedRatherThanGivenTooFewCopies() throws Exception {
+    cluster.start(2, node -> {});
+    RpmemClient client = clients.openHasty(2);
+    client.put("k", OLD);
+    cluster.nodes.get(1).stop();
+    assertThatThrownBy(() -> client.put("k", NEW)).hasMessageContaining("Keys need 2");
+    cluster.nodes.get(1).start();
+    assertThat(clients.open(2).get("k")).contains(OLD);
+    assertThatThrownBy(() -> clients.open(1).get("k"))
+        .hasMessageContaining("Set the builder's replicas to 2");
+  }
+
+  @Test
+  void everyServerCanBeReplacedInTurn() throws Exception {
+    cluster.start(2, node -> {});
+    RpmemClient client = clients.open(2);
+    List<String> keys = IntStream.range(0, 5).mapToObj(i -> "key " + i).toList();
+    for (String key : keys) {
+      client.put(key, key.getBytes(UTF_8));
+    }
+    for (Node node : cluster.nodes) {
+      wipe(node);
+      assertThat(client.forgetLostServers()).isEqualTo(1);
+      assertThat(client.forgetLostServers()).isZero();
+    }
+    for (String key : keys) {
+      assertThat(client.get(key)).contains(key.getBytes(UTF_8));
+    }
+    deleteAll(client, keys);
+  }
+
+  @Test
+  void aServerThatLostAValueDoesNotPassForOneThatNeverHadIt() throws Exception {
+    Node node = cluster.start(1, one -> one.poolBytes = 16 * Stores.MIB).nodes.get(0);
+    clients.open(1).put("k", new byte[20 * Stores.MIB]);
+    node.stop();
+    Files.delete(node.overflowFiles().get(0));
+    node.start();
+    RpmemClient client = clients.openHasty(1);
+    assertThatThrownBy(() -> client.get("k")).hasMessageContaining("destroy() the namespace");
+    client.destroy();
+    assertThat(clients.open(1).get("k")).isEmpty();
+  }
+
+  private void wipe(Node node) throws IOException {
+    node.stop();
+    node.poolDirs = List.of(stores.directoryIn(Stores.SHARED_MEMORY));
+    node.start();
+  }
+
+  /** A tombstone that had to stay goes when its key is next used. */
+  private void deleteAll(RpmemClient client, List<String> keys) throws Exception {
+    for (String key : keys) {
+      client.delete(key);
+    }
+    Stores.await(
+        "no value or tombstone is left",
+        () -> {
+          for (String key : keys) {
+            assertThat(client.get(key)).isEmpty();
+          }
+          return cluster.maps(cluster.nodes) == 0;
+        });
+  }
+}
