@@ -18,7 +18,9 @@ final class DefaultOverflow {
 
   private DefaultOverflow() {}
 
-  /** Anyone may write to {@code shared}. A user's servers each make their own folder in the result. */
+  /**
+   * Anyone may write to {@code shared}. A user's servers each make their own folder in the result.
+   */
   static Path in(Path shared) throws IOException {
     if (!Files.isWritable(shared) || Files.getFileStore(shared).type().equals("tmpfs")) {
       throw new IOException(

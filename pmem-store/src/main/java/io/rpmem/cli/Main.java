@@ -20,7 +20,13 @@ import picocli.CommandLine.UnmatchedArgumentException;
 @Command(
     name = "rpmem",
     description = "Runs RPMem Shuffle's servers, and checks hosts and networks.",
-    subcommands = {ServerCommand.class, StatusCommand.class, DrainCommand.class, DoctorCommand.class, PerfCommand.class},
+    subcommands = {
+      ServerCommand.class,
+      StatusCommand.class,
+      DrainCommand.class,
+      DoctorCommand.class,
+      PerfCommand.class
+    },
     scope = ScopeType.INHERIT,
     mixinStandardHelpOptions = true,
     sortOptions = false,

@@ -73,7 +73,8 @@ final class ServerOptions {
       names = "--fabric-ports",
       paramLabel = "FIRST-LAST",
       converter = Ports.class,
-      description = "Ports for data, one for each application and copy under way (default: any free ones).")
+      description =
+          "Ports for data, one for each application and copy under way (default: any free ones).")
   PortRange fabricPorts = PortRange.ANY;
 
   @Option(

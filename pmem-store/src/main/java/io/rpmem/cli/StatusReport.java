@@ -31,7 +31,15 @@ final class StatusReport {
     Map<String, List<ServerStatus.Use>> uses = new TreeMap<>();
     servers.add(
         List.of(
-            "SERVER", "STATE", "MEDIUM", "PROVIDER", "POOL", "USED", "OVERFLOW", "MAPS", "TO COPY",
+            "SERVER",
+            "STATE",
+            "MEDIUM",
+            "PROVIDER",
+            "POOL",
+            "USED",
+            "OVERFLOW",
+            "MAPS",
+            "TO COPY",
             "CONNECTIONS"));
     for (Row row : rows) {
       if (!row.reached()) {

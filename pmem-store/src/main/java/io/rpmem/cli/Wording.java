@@ -17,8 +17,10 @@ final class Wording {
   /** Applied in order, so a phrase comes before the names in it. */
   private static final List<Map.Entry<String, String>> FLAGS =
       List.of(
-          Map.entry("each executor on a host needs two", "each application needs one, as does each copy under way"),
- Map.entry(PREFIX + "secretFile and the servers' --secret-file", "--secret-file"),
+          Map.entry(
+              "each executor on a host needs two",
+              "each application needs one, as does each copy under way"),
+          Map.entry(PREFIX + "secretFile and the servers' --secret-file", "--secret-file"),
           Map.entry(" and " + PREFIX + "readBuffer", ""),
           Map.entry(PREFIX + "pool.dir", "--pool-dir"),
           Map.entry(PREFIX + "pool.size", "--pool-size"),

@@ -105,7 +105,14 @@ class HostsScriptTest {
 
   private Child start(String size) throws IOException {
     return dist.run(
-        "rpmem-servers", "start", hosts, "--pool-dir", POOL, "--pool-size", size,
-        "--overflow-dir=overflow", "--provider=tcp");
+        "rpmem-servers",
+        "start",
+        hosts,
+        "--pool-dir",
+        POOL,
+        "--pool-size",
+        size,
+        "--overflow-dir=overflow",
+        "--provider=tcp");
   }
 }

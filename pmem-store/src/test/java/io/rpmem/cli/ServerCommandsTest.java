@@ -15,7 +15,6 @@ import io.rpmem.store.members.ZooKeeperProcess;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -47,7 +46,8 @@ class ServerCommandsTest {
   @Test
   void aServerStopsCleanlyOnASignalAndKeepsItsData() throws Exception {
     Path secret = Files.writeString(folder.resolve("secret"), "0123456789abcdef0123456789abcdef\n");
-    Files.setPosixFilePermissions(secret, PosixFilePermissions.fromString("rw-------"));
+    Path commented =
+        Files.writeString(folder.resolve("copy"), "# May\n" + Files.readString(secret));
     Path conf =
         Files.writeString(
             folder.resolve("server.conf"),
@@ -72,7 +72,7 @@ class ServerCommandsTest {
     String down = "127.0.0.1:" + ZooKeeperProcess.freePort();
     String servers = "--servers=" + address + "," + down;
     Child table = dist.run("rpmem", "status", servers, "--secret-file", secret);
-    Child json = dist.run("rpmem", "status", servers, "--secret-file", secret, "--json");
+    Child json = dist.run("rpmem", "status", servers, "--secret-file", commented, "--json");
     assertThat(table.status()).isEqualTo(1);
     assertThat(table.out())
         .containsPattern(address + " +up +\\w+ +tcp +32 MiB ")
@@ -147,9 +147,21 @@ class ServerCommandsTest {
       throws IOException {
     StoreConfig config =
         new StoreConfig(
-            List.of(), 0, List.of(folder), "tcp", false, "127.0.0.1", List.of(), 0, 0, 0, PATIENCE,
-            Optional.empty(), "test");
-    Application application = new Application(name, UUID.randomUUID(), servers, Duration.ofHours(1));
+            List.of(),
+            0,
+            List.of(folder),
+            "tcp",
+            false,
+            "127.0.0.1",
+            List.of(),
+            0,
+            0,
+            0,
+            PATIENCE,
+            Optional.empty(),
+            "test");
+    Application application =
+        new Application(name, UUID.randomUUID(), servers, Duration.ofHours(1));
     ServerClient client =
         ServerClient.pool(config, application, 1, new Access(secret, PATIENCE, PATIENCE), () -> {});
     for (int map = 0; map < maps; map++) {

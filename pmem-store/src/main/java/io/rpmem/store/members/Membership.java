@@ -25,6 +25,8 @@ public interface Membership extends AutoCloseable {
   }
 
   /**
+   * Starts following the servers that a setting names.
+   *
    * @param servers {@code host:port,...} or {@code zk://host:port[,host:port]/path}
    * @param timeout how long to wait for ZooKeeper's first list, and then throw. Zero neither waits
    *     nor throws, and the list is empty until ZooKeeper answers.

@@ -1,5 +1,6 @@
 package io.rpmem.store.members;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -67,7 +68,11 @@ public final class Child implements AutoCloseable {
   }
 
   public int status() throws InterruptedException {
-    assertThat(process.waitFor(PATIENCE_SECONDS, SECONDS)).as(this::toString).isTrue();
+    return status(PATIENCE_SECONDS);
+  }
+
+  int status(int seconds) throws InterruptedException {
+    assertThat(process.waitFor(seconds, SECONDS)).as(this::toString).isTrue();
     return process.exitValue();
   }
 
@@ -88,7 +93,7 @@ public final class Child implements AutoCloseable {
 
   private static String read(Path file) {
     try {
-      return Files.readString(file);
+      return new String(Files.readAllBytes(file), UTF_8);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -79,7 +79,7 @@ class ZooKeeperTest {
     String script = "source ../scripts/lib/setup.sh; spark_home ${SPARK_VERSIONS[0]}";
     String oldSpark;
     try (Child install = new Child(folder, new ProcessBuilder("bash", "-c", script))) {
-      assertThat(install.status()).as(install.err()).isZero();
+      assertThat(install.status(900)).as(install.err()).isZero();
       oldSpark = install.out().strip();
     }
     assertThat(Path.of(oldSpark, "jars")).isDirectoryContaining("glob:**/curator-framework-2.*");
