@@ -75,7 +75,7 @@ public final class Application implements Closeable {
         "%s failed in %s: %s%nIts log is %s".formatted(side.label(), what, reason, log));
   }
 
-  /** The driver stops Spark when its input ends. */
+  /** The driver stops Spark when its input ends. Returns once the executors have gone too. */
   @Override
   public void close() throws IOException {
     List<ProcessHandle> executors = process.descendants().toList();
@@ -87,6 +87,9 @@ public final class Application implements Closeable {
     } finally {
       process.destroyForcibly();
       executors.forEach(ProcessHandle::destroy);
+    }
+    for (ProcessHandle executor : executors) {
+      executor.onExit().completeOnTimeout(executor, STOP_SECONDS, TimeUnit.SECONDS).join();
     }
   }
 }

@@ -45,7 +45,7 @@ public final class Workloads {
     return new Workload(
         "terasort",
         List.of(sort(Mode.KEY_PREFIX, SORT_BYTES / 4), small),
-        small,
+        sort(Mode.OPAQUE, SORT_BYTES / 4),
         List.of(
             new Case(Results.TERASORT, 6, stock, sort(Mode.KEY_PREFIX, SORT_BYTES), floor),
             new Case("TeraSort, opaque comparator", 2, stock, floor)));
