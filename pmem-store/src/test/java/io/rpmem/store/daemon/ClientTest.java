@@ -131,7 +131,7 @@ class ClientTest {
   @Test
   void aNamespaceIsFreedByDestroyOrAtTheEndOfItsLease() throws Exception {
     Node node = cluster.start(1, one -> {}).nodes.get(0);
-    RpmemClient bystander = clients.open(1);
+    RpmemClient bystander = clients.openHasty(1);
     bystander.put("k", new byte[MIB]);
     clients.open(1).destroy();
     assertThatThrownBy(() -> bystander.get("k")).hasMessageContaining("has been destroyed");
