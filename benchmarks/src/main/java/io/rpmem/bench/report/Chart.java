@@ -19,8 +19,8 @@ final class Chart {
     var svg = new StringBuilder();
     svg.append(
         """
-        <svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" role="img" \
-        font-family="sans-serif" font-size="13">
+        <svg xmlns="http://www.w3.org/2000/svg" width="%1$d" height="%2$d" role="img" \
+        viewBox="0 0 %1$d %2$d" font-family="sans-serif" font-size="13">
         <title>Time on stock Spark and on RPMem Shuffle. Shorter is faster.</title>
         <rect width="100%%" height="100%%" fill="white"/>
         """

@@ -12,14 +12,20 @@ public final class Report {
       <!doctype html>
       <html lang="en">
       <meta charset="utf-8">
+      <meta name="viewport" content="width=device-width, initial-scale=1">
       <title>RPMem Shuffle beside stock Spark</title>
       <style>
       body { font: 14px sans-serif; margin: 2em; color: #1c2430; }
+      svg { max-width: 100%; height: auto; }
+      div { overflow-x: auto; }
       table { border-collapse: collapse; }
-      th, td { padding: 4px 12px; border-bottom: 1px solid #dde2e8; text-align: left; }
+      th, td { padding: 4px 8px; border-bottom: 1px solid #dde2e8; text-align: left; }
+      .figure { white-space: nowrap; }
+      .missed { white-space: nowrap; color: #b3261e; font-weight: bold; }
       </style>
       <h1>RPMem Shuffle beside stock Spark</h1>
-      <p>Every result was validated. Times are medians, with the range in brackets.</p>
+      <p>Every result was validated. Times are medians, with the range in brackets.
+      In a chart, each pair of bars has its own scale.</p>
       """;
 
   private Report() {}
@@ -34,11 +40,11 @@ public final class Report {
     results.facts().forEach(facts::add);
     facts.add("Apache Celeborn", "not measured: the harness has no packaged server to install");
     var html = new StringBuilder(HEAD).append(chart).append(facts.toHtml());
-    Tables.all(results).forEach(table -> html.append(table.toHtml()));
     List<Ratio> queries = Ratio.select(results, true);
     if (!queries.isEmpty()) {
       html.append("<h2>TPC-DS queries</h2>\n").append(Chart.toSvg(queries));
     }
+    Tables.all(results).forEach(table -> html.append(table.toHtml()));
     return Files.writeString(folder.resolve("report.html"), html.append("</html>\n"));
   }
 }

@@ -10,6 +10,9 @@ import java.util.stream.IntStream;
 
 /** A titled table of text, whose first row is its header. */
 public record Table(String title, List<List<String>> rows) {
+  static final String MISSED = ": MISSED";
+  private static final int MAX_UNWRAPPED_CHARS = 24;
+
   Table(String title, String... header) {
     this(title, new ArrayList<>(List.of(List.of(header))));
   }
@@ -39,15 +42,23 @@ public record Table(String title, List<List<String>> rows) {
     return rows.stream().mapToInt(row -> row.get(column).length()).reduce(3, Math::max);
   }
 
+  private static String style(String cell) {
+    if (cell.endsWith(MISSED)) {
+      return " class=\"missed\"";
+    }
+    return cell.length() <= MAX_UNWRAPPED_CHARS ? " class=\"figure\"" : "";
+  }
+
   String toHtml() {
-    var html = new StringBuilder("<h2>" + escapeHtml4(title) + "</h2>\n<table>\n");
+    var html = new StringBuilder("<h2>" + escapeHtml4(title) + "</h2>\n<div><table>\n");
     for (int row = 0; row < rows.size(); row++) {
       String tag = row == 0 ? "th" : "td";
       html.append("<tr>");
-      rows.get(row)
-          .forEach(cell -> html.append("<%s>%s</%s>".formatted(tag, escapeHtml4(cell), tag)));
+      for (String cell : rows.get(row)) {
+        html.append("<%s%s>%s</%s>".formatted(tag, style(cell), escapeHtml4(cell), tag));
+      }
       html.append("</tr>\n");
     }
-    return html.append("</table>\n").toString();
+    return html.append("</table></div>\n").toString();
   }
 }

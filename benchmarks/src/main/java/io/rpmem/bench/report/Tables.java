@@ -54,7 +54,7 @@ public final class Tables {
             of.title(),
             "%.3f".formatted(stock),
             "%.3f".formatted(ours),
-            ours == 0 ? "" : number(stock / ours) + "x",
+            ours == 0 ? "no wait of 0.5 ms" : number(stock / ours) + "x",
             verdict(FETCH_WAIT_TARGET + "x", stock >= FETCH_WAIT_TARGET * ours));
       }
     }
@@ -65,7 +65,7 @@ public final class Tables {
   public static Table sideBySide(Results results) {
     var table =
         new Table(
-            "Both sides (write and wait add up over tasks)",
+            "Both sides (map and reduce add up over stages, and write and wait over tasks)",
             "Work",
             "Side",
             "Time, s",
@@ -158,15 +158,13 @@ public final class Tables {
   }
 
   private static Table trials(Results results) {
-    var table =
-        new Table("Search for stock Spark's best", "Work", "Configuration", "Mean, s", "Chosen");
+    var table = new Table("Search for stock Spark's best", "Work", "Configuration", "Mean, s");
     for (String work : results.trials().stream().map(Trial::workload).distinct().toList()) {
-      String chosen = results.baselineOf(work).label(Side.STOCK);
       for (var tried : results.trialsOf(work).entrySet()) {
         String seconds = number(Results.geometricMean(tried.getValue()));
-        table.add(work, tried.getKey().label(Side.STOCK), seconds, chosen);
-        chosen = "";
+        table.add(work, tried.getKey().label(Side.STOCK), seconds);
       }
+      table.add(work, "Chosen: " + results.baselineOf(work).label(Side.STOCK), "");
     }
     return table;
   }
@@ -188,6 +186,6 @@ public final class Tables {
   }
 
   private static String verdict(String target, boolean met) {
-    return target.replace(".0x", "x") + (met ? ": met" : ": MISSED");
+    return target.replace(".0x", "x") + (met ? ": met" : Table.MISSED);
   }
 }
