@@ -8,6 +8,7 @@ import io.rpmem.bench.harness.Cluster;
 import io.rpmem.bench.harness.Comparison;
 import io.rpmem.bench.harness.RunFailedException;
 import io.rpmem.bench.harness.SideStudies;
+import io.rpmem.bench.harness.StoreStudy;
 import io.rpmem.bench.harness.Workload;
 import io.rpmem.bench.harness.Workloads;
 import io.rpmem.bench.report.Placement;
@@ -33,7 +34,8 @@ import picocli.CommandLine.Parameters;
       "A run adds to the results in its folder, and reuses the configurations found there."
     })
 final class BenchCommand implements Callable<Integer> {
-  private static final List<String> STUDIES = List.of("scale", "throttled", "transport");
+  private static final List<String> STUDIES =
+      List.of("scale", "throttled", "transport", "stores", "link");
 
   @Mixin ClusterOptions options;
 
@@ -41,7 +43,8 @@ final class BenchCommand implements Callable<Integer> {
       paramLabel = "WORK",
       description = {
         "Any of terasort, small-rdd, small-df, reduce-by-key, tpcds, scale (with the idle test),",
-        "throttled and transport. The default is all. 'report' only writes the report again."
+        "throttled, transport, stores (node and pool) and link (reads from a pool).",
+        "The default is all. 'report' only writes the report again."
       })
   List<String> names = List.of();
 
@@ -63,9 +66,14 @@ final class BenchCommand implements Callable<Integer> {
     Results results = Results.readOrNew(folder);
     try (Cluster cluster = options.open("bench", "3g")) {
       results.describe(cluster.describe());
-      new BaselineSearch(cluster, results).complete(chosen);
+      Workload teraSort = all.get(0);
+      new BaselineSearch(cluster, results)
+          .complete(
+              wants("stores")
+                  ? Stream.concat(Stream.of(teraSort), chosen.stream()).distinct().toList()
+                  : chosen);
       if (!searchOnly) {
-        measure(cluster, results, chosen);
+        measure(cluster, results, chosen, teraSort);
       }
     } finally {
       System.err.println("Report: " + Report.write(results, folder));
@@ -74,7 +82,7 @@ final class BenchCommand implements Callable<Integer> {
     return 0;
   }
 
-  private void measure(Cluster cluster, Results results, List<Workload> chosen)
+  private void measure(Cluster cluster, Results results, List<Workload> chosen, Workload teraSort)
       throws IOException, InterruptedException {
     var byTuning =
         chosen.stream()
@@ -95,6 +103,13 @@ final class BenchCommand implements Callable<Integer> {
     }
     if (wants("transport")) {
       studies.transport(ClusterOptions.ROOT.resolve("benchmarks/src/main/c/fi_read_loop.c"));
+    }
+    var stores = new StoreStudy(cluster, results, repeats);
+    if (wants("stores")) {
+      stores.sorts(teraSort);
+    }
+    if (wants("link")) {
+      stores.link();
     }
   }
 

@@ -58,7 +58,7 @@ public final class Cluster implements AutoCloseable {
     temporary.add(scratch);
   }
 
-  private boolean isLocal() {
+  boolean isLocal() {
     return master.startsWith("local");
   }
 
@@ -70,6 +70,10 @@ public final class Cluster implements AutoCloseable {
   /** The configuration that usually wins the search of scripts/bench. */
   public Tuning likelyBest(long dataBytes) {
     return new Tuning(canUseTmpfs(dataBytes), false, true);
+  }
+
+  Path dist() {
+    return dist;
   }
 
   Path scratch() {

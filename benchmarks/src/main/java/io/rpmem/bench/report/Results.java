@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toList;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.rpmem.bench.driver.Sample;
+import io.rpmem.bench.servers.LinkResult;
 import io.rpmem.bench.transport.TransportResult;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -25,7 +26,9 @@ public record Results(
     List<Trial> trials,
     List<Measurement> measurements,
     Map<String, List<Sample>> series,
-    Map<String, TransportResult> transport) {
+    Map<String, TransportResult> transport,
+    Map<String, StoreRuns> stores,
+    Map<String, LinkResult> links) {
   public static final String TERASORT = "TeraSort, 2 GB";
   public static final String QUERY = "TPC-DS ";
   public static final String SMALL_SORT = "small sort";
@@ -38,13 +41,21 @@ public record Results(
   /** One of stock Spark's configurations, on a workload's smaller job. */
   public record Trial(String workload, Tuning tuning, double seconds) {}
 
+  /** A file may lack the last two. */
+  public Results {
+    stores = stores == null ? new LinkedHashMap<>() : stores;
+    links = links == null ? new LinkedHashMap<>() : links;
+  }
+
   public Results() {
     this(
         new LinkedHashMap<>(),
         new ArrayList<>(),
         new ArrayList<>(),
         new LinkedHashMap<>(),
-        new LinkedHashMap<>());
+        new LinkedHashMap<>(),
+        null,
+        null);
   }
 
   public static Results readOrNew(Path folder) throws IOException {

@@ -19,6 +19,8 @@ public final class Tables {
             ratios("TPC-DS by query", Ratio.select(results, true)),
             fetchWait(results),
             studies(results),
+            StoreTables.sorts(results),
+            StoreTables.targets(results),
             sideBySide(results),
             trials(results))
         .filter(Table::hasRows)
@@ -185,7 +187,7 @@ public final class Tables {
     return "%.2f".formatted(value);
   }
 
-  private static String verdict(String target, boolean met) {
+  static String verdict(String target, boolean met) {
     return target.replace(".0x", "x") + (met ? ": met" : Table.MISSED);
   }
 }

@@ -1,0 +1,169 @@
+package io.rpmem.bench.harness;
+
+import static java.util.stream.Collectors.joining;
+
+import io.rpmem.bench.job.Job;
+import io.rpmem.bench.job.LosingExecutor;
+import io.rpmem.bench.report.Placement;
+import io.rpmem.bench.report.Results;
+import io.rpmem.bench.report.Side;
+import io.rpmem.bench.report.StoreRuns;
+import io.rpmem.bench.report.Tuning;
+import io.rpmem.bench.servers.PoolReads;
+import io.rpmem.bench.servers.ServerProcess;
+import io.rpmem.bench.servers.ShapedLink;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/**
+ * TeraSort on each kind of store and on stock Spark, undisturbed and losing an executor. The
+ * servers share this machine's cores with the executors. Memory allows only two applications at
+ * once, so those that are to be compared closely take turns, and the pairs follow each other.
+ */
+public record StoreStudy(Cluster cluster, Results results, int repeats) {
+  private static final String PREFIX = "spark.shuffle.rpmem.";
+  private static final int POOL_SERVERS = 3;
+
+  private record Entrant(String name, Side side, Placement placement, Map<String, String> conf) {}
+
+  public void sorts(Workload teraSort) throws IOException {
+    if (!cluster.isLocal()) {
+      results
+          .facts()
+          .put("Stores", "skipped, as it starts servers and kills executors on this machine");
+      return;
+    }
+    results.stores().clear();
+    // Like the embedded store's, these pools stay under half full, so nothing is compressed for room.
+    race(
+        teraSort,
+        repeats,
+        List.of(),
+        new Entrant(StoreRuns.STOCK, Side.STOCK, Placement.SAME_HOST, Map.of()));
+    withServers(
+        1,
+        Workloads.SORT_BYTES * 5 / 2,
+        servers ->
+            // These two are close, so they get more turns.
+            race(
+                teraSort,
+                3 * repeats,
+                servers,
+                new Entrant(StoreRuns.EMBEDDED, Side.OURS, Placement.SAME_HOST, Map.of()),
+                new Entrant(
+                    StoreRuns.NODE, Side.OURS, Placement.SAME_HOST, conf("node", 1, servers))));
+    withServers(
+        POOL_SERVERS,
+        Workloads.SORT_BYTES * 3 / 2,
+        servers ->
+            race(
+                teraSort,
+                repeats,
+                servers,
+                new Entrant(
+                    "pool, one replica", Side.OURS, Placement.FABRIC, conf("pool", 1, servers)),
+                new Entrant(
+                    "pool, two replicas", Side.OURS, Placement.FABRIC, conf("pool", 2, servers))));
+  }
+
+  public void link() throws IOException {
+    ShapedLink link;
+    try {
+      link = new ShapedLink();
+    } catch (IOException e) {
+      results
+          .facts()
+          .put("Shaped link", "skipped, as it needs root, ip and tc (" + e.getMessage() + ")");
+      return;
+    }
+    try (link) {
+      results
+          .links()
+          .put(
+              "Reads from a pool over a shaped link",
+              PoolReads.run(link, cluster.dist(), cluster.scratch(), Math.max(5, repeats)));
+    }
+  }
+
+  private static Map<String, String> conf(String store, int replicas, List<ServerProcess> servers) {
+    String list = servers.stream().map(ServerProcess::address).collect(joining(","));
+    return Map.of(
+        PREFIX + "store",
+        store,
+        PREFIX + "servers",
+        list,
+        PREFIX + "replicas",
+        Integer.toString(replicas));
+  }
+
+  private interface WithServers {
+    void run(List<ServerProcess> servers) throws IOException;
+  }
+
+  private void withServers(int count, long poolBytes, WithServers work) throws IOException {
+    List<ServerProcess> servers = new ArrayList<>();
+    try {
+      while (servers.size() < count) {
+        // To a writer, each loopback address is another host.
+        String host = "127.0.0." + (servers.size() + 1);
+        servers.add(
+            new ServerProcess(List.of(), cluster.dist(), cluster.scratch(), host, poolBytes));
+      }
+      work.run(servers);
+    } finally {
+      servers.forEach(ServerProcess::close);
+    }
+  }
+
+  private void race(Workload teraSort, int rounds, List<ServerProcess> servers, Entrant... entrants)
+      throws IOException {
+    Tuning best = results.baselineOf(teraSort.name());
+    Job sort = teraSort.cases().get(0).ours();
+    Map<Application, StoreRuns> running = new LinkedHashMap<>();
+    try {
+      for (Entrant entrant : entrants) {
+        Tuning tuning = entrant.side == Side.STOCK ? best : best.collectorOnly();
+        System.err.println("Store: " + entrant.name);
+        Application application =
+            cluster.start(entrant.side, entrant.placement, tuning, List.of(), entrant.conf);
+        running.put(
+            application,
+            new StoreRuns(
+                entrant.placement, new ArrayList<>(), new ArrayList<>(), new ArrayList<>()));
+        teraSort.warmUps().forEach(job -> application.run(job, "warm-up"));
+      }
+      for (int round = 1; round <= rounds; round++) {
+        for (var turn : running.entrySet()) {
+          double before = cpuSeconds(servers);
+          turn.getValue().undisturbed().add(turn.getKey().run(sort, "run " + round));
+          turn.getValue().serverCpuSeconds().add(cpuSeconds(servers) - before);
+        }
+      }
+      for (int round = 1; round <= repeats; round++) {
+        for (var turn : running.entrySet()) {
+          if (round > 1) {
+            // The last round left a new executor, which has compiled little.
+            turn.getKey().run(teraSort.warmUps().get(0), "warm-up");
+          }
+          turn.getValue().losing().add(turn.getKey().run(new LosingExecutor(sort), "run " + round));
+        }
+      }
+      Iterator<StoreRuns> runs = running.values().iterator();
+      Stream.of(entrants).forEach(entrant -> results.stores().put(entrant.name, runs.next()));
+    } finally {
+      for (Closeable application : running.keySet()) {
+        application.close();
+      }
+    }
+  }
+
+  private static double cpuSeconds(List<ServerProcess> servers) {
+    return servers.stream().mapToDouble(ServerProcess::cpuSeconds).sum();
+  }
+}
