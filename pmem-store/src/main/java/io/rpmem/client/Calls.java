@@ -9,6 +9,7 @@ import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
 /** Runs a client's calls, at once or in the background, and words their failures. Thread-safe. */
+@SuppressWarnings("CollectionUndefinedEquality") // A future is found by its identity.
 final class Calls {
   private static final int THREADS = 16;
   private static final long IDLE_SECONDS = 60;
