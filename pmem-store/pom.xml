@@ -97,6 +97,8 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <argLine>-Xcheck:jni -Xmx256m -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+          <!-- Many of these tests spend their time waiting for a deadline. -->
+          <forkCount>2</forkCount>
         </configuration>
       </plugin>
       <plugin>
