@@ -80,7 +80,12 @@ public final class MessageFuzzer {
     List<Reply.SharedFile> files = List.of(new Reply.SharedFile(0, 64, 8, "/p"));
     MapName map = new MapName(1, 2, 2, new byte[1]);
     List<ServerStatus.Use> uses = List.of(new ServerStatus.Use("app", 1, 2, 3));
+    Ledger ledger = new Ledger(1, 2, 3, List.of(new Ledger.Member(4, "a:1", false)));
     return List.of(
+        new KeysFound(ledger, List.of(new ValueName("key", 1, 2, false, 3, 4))).encode(),
+        new ServerRequest.FindKeys("key", 1).encode(),
+        new ServerRequest.Enrol(ledger).encode(),
+        new Reply.Unavailable(1, "gone").encode(),
         new Request.Locate(1, id, 2, 0, 1, 0, true, pair).encode(),
         new Reply.Page(1, 2, peer, pair, new long[] {0, 8, 8}, files).encode(),
         new ServerRequest.Attach(id, "app", "a:1", 1, 1, true).encode(),
