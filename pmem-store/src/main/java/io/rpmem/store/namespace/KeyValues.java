@@ -2,6 +2,7 @@ package io.rpmem.store.namespace;
 
 import io.rpmem.store.cluster.Ranking;
 import io.rpmem.store.cluster.ServerLink;
+import io.rpmem.store.cluster.Servers;
 import io.rpmem.store.cluster.Upload;
 import io.rpmem.store.maps.OneSegment;
 import io.rpmem.store.protocol.KeysFound;
@@ -83,7 +84,7 @@ public final class KeyValues {
 
   /** Gives every key its copies on the members that answer, and strikes the others off. */
   public int forgetLostServers() throws IOException {
-    Census before = namespace.retry(() -> Census.take(namespace, replicas, "", true));
+    Census before = awaitReturns();
     if (before.away.isEmpty()) {
       return 0;
     }
@@ -113,6 +114,22 @@ public final class KeyValues {
       link.ask(new ServerRequest.Enrol(after));
     }
     return before.away.size();
+  }
+
+  /** Gives a member that is only restarting the servers' timeout to answer. */
+  private Census awaitReturns() throws IOException {
+    Servers servers = namespace.servers;
+    long deadline = servers.deadline();
+    while (true) {
+      Census census = namespace.retry(() -> Census.take(namespace, replicas, "", true));
+      boolean awaited = false;
+      for (Ledger.Member member : census.away) {
+        awaited |= !servers.isReplaced(StoreAddress.parse(member.address()));
+      }
+      if (!awaited || !servers.pause(deadline)) {
+        return census;
+      }
+    }
   }
 
   private Census census(String key) throws IOException {

@@ -6,7 +6,19 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rpmem.client.RpmemClient;
 import io.rpmem.store.client.Stores;
+import io.rpmem.store.cluster.Application;
+import io.rpmem.store.cluster.SendBuffer;
+import io.rpmem.store.cluster.Upload;
 import io.rpmem.store.daemon.Cluster.Node;
+import io.rpmem.store.maps.OneSegment;
+import io.rpmem.store.members.Registration;
+import io.rpmem.store.members.ZooKeeperProcess;
+import io.rpmem.store.namespace.KeyValues;
+import io.rpmem.store.namespace.Namespace;
+import io.rpmem.store.protocol.ServerReply.Verdict;
+import io.rpmem.store.protocol.ValueName;
+import io.rpmem.transport.PortRange;
+import io.rpmem.transport.TransportConfig;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
@@ -14,6 +26,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
@@ -23,6 +36,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
+import java.util.zip.CRC32C;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -113,7 +127,7 @@ class KeysTest {
   }
 
   @Test
-  void serversThatHaveLeftTheListStillCountAsAway() throws Exception {
+  void serversThatHaveLeftZooKeeperStillCountAsAway() throws Exception {
     cluster.start(4, node -> {});
     RpmemClient writer = clients.open(2);
     writer.put("k", OLD);
@@ -123,10 +137,13 @@ class KeysTest {
       (node.status().maps() == 0 ? others : holders).add(node);
     }
     assertThat(holders).hasSize(2);
-    // This is the list that ZooKeeper would give once the holders had died.
-    String rest = others.get(0).address() + "," + others.get(1).address();
     holders.forEach(Node::stop);
-    RpmemClient reader = stores.closeLater(clients.builder(rest).timeout(Clients.BRIEF).connect());
+    String rest = stores.closeLater(new ZooKeeperProcess(stores.diskDirectory())).url("/pool");
+    for (Node node : others) {
+      stores.closeLater(Registration.open(rest, node.address(), Duration.ofSeconds(30)));
+    }
+    RpmemClient reader =
+        stores.closeLater(clients.builder(rest).timeout(Cluster.SERVER_TIMEOUT).connect());
     assertThatThrownBy(() -> reader.get("k"))
         .hasMessageContaining("Too many servers are away")
         .hasMessageContaining(holders.get(0).address() + "/");
@@ -178,6 +195,70 @@ class KeysTest {
     assertThatThrownBy(() -> client.get("k")).hasMessageContaining("destroy() the namespace");
     client.destroy();
     assertThat(clients.open(1).get("k")).isEmpty();
+  }
+
+  @Test
+  void aPutThatReachedOneServerStaysOnceItHasBeenRead() throws Exception {
+    cluster.start(3, node -> {});
+    Application application = cluster.application("keys");
+    KeyValues keys = keys(application, 2);
+    keys.put("k", OLD);
+    // With one replica in its name, no server's repair hides what the read must do.
+    Node only = cluster.nodes.get(0);
+    Upload upload = upload(Long.MAX_VALUE / 2);
+    upload.begin(cluster.link(only, Optional.of(application)), true);
+    commit(upload);
+
+    assertThat(keys.get("k")).contains(NEW);
+    only.stop();
+    assertThat(keys.get("k")).contains(NEW);
+    keys.put("k", OLD);
+    only.start();
+    assertThat(keys(application, 2).get("k")).as("a put after one from a fast clock").contains(OLD);
+  }
+
+  @Test
+  void aSlowPutDoesNotOutliveALaterDelete() throws Exception {
+    Node node = cluster.start(1, one -> {}).nodes.get(0);
+    Application application = cluster.application("keys");
+    KeyValues keys = keys(application, 1);
+    keys.put("other", OLD);
+    Upload slow = upload(1);
+    assertThat(slow.begin(cluster.link(node, Optional.of(application)), true))
+        .isEqualTo(Verdict.PULLS);
+    keys.put("k", OLD);
+    keys.delete("k");
+    commit(slow);
+
+    assertThat(keys.get("k")).isEmpty();
+    assertThat(node.status().maps()).as("maps after the tombstone was purged").isEqualTo(1);
+    node.restart();
+    assertThat(upload(2).begin(cluster.link(node, Optional.of(application)), true))
+        .isEqualTo(Verdict.CLOSED);
+  }
+
+  private KeyValues keys(Application application, int replicas) throws IOException {
+    TransportConfig transport =
+        new TransportConfig(Stores.PROVIDER, "", List.of(), PortRange.ANY, Cluster.SERVER_TIMEOUT);
+    return new KeyValues(
+        stores.closeLater(new Namespace(application, cluster.access(), transport)), replicas);
+  }
+
+  /** Starts a put of {@link #NEW} under "k", for the test to take step by step. */
+  private Upload upload(long version) throws IOException {
+    CRC32C crc = new CRC32C();
+    crc.update(NEW);
+    ValueName name = new ValueName("k", version, version, false, NEW.length, (int) crc.getValue());
+    SendBuffer buffer =
+        stores.closeLater(new SendBuffer(Cluster.fabric(), 0, false, Cluster.SERVER_TIMEOUT));
+    return stores.closeLater(new Upload(buffer, name.toMap(1)));
+  }
+
+  private static void commit(Upload upload) throws IOException {
+    OneSegment layout = OneSegment.of(NEW.length);
+    upload.write(NEW, 0, NEW.length);
+    upload.write(layout.index(), 0, layout.index().length);
+    upload.commit(layout.runs(), List.of());
   }
 
   private void wipe(Node node) throws IOException {
