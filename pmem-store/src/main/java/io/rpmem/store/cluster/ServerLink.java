@@ -116,7 +116,7 @@ public final class ServerLink implements AutoCloseable {
                   if (failure == null) {
                     ready.complete(null);
                   } else {
-                    ready.completeExceptionally(closeOver(failure));
+                    closeOver(failure);
                   }
                 });
     scheduleTick();
@@ -151,7 +151,7 @@ public final class ServerLink implements AutoCloseable {
           ping()
               .exceptionally(
                   failure -> {
-                    var alreadyReported = closeOver(failure);
+                    closeOver(failure);
                     return null;
                   });
     }
@@ -166,10 +166,10 @@ public final class ServerLink implements AutoCloseable {
     }
   }
 
-  private Throwable closeOver(Throwable wrapped) {
+  private void closeOver(Throwable wrapped) {
     Throwable failure = wrapped instanceof CompletionException ? wrapped.getCause() : wrapped;
     connection.fail(String.valueOf(failure.getMessage()));
-    return failure;
+    ready.completeExceptionally(failure);
   }
 
   private interface Decoding<T> {

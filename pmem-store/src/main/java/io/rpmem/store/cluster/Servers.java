@@ -73,7 +73,7 @@ public final class Servers implements AutoCloseable {
   }
 
   private final Dialer dialer;
-  private final Roster roster;
+  private final ServerList list;
   private final Predicate<HostPort> chosen;
   private final Optional<ServerRequest.Attach> attach;
   private final Consumer<ServerLink> onLive;
@@ -97,14 +97,14 @@ public final class Servers implements AutoCloseable {
       Optional<ServerRequest.Attach> attach,
       Consumer<ServerLink> onLive) {
     this.dialer = dialer;
-    this.roster = new Roster(servers);
+    this.list = new ServerList(servers);
     this.chosen = chosen;
     this.attach = attach;
     this.onLive = onLive;
   }
 
   public Servers start() {
-    roster.start(dialer.access.serverTimeout(), () -> dialer.timer.execute(this::refresh));
+    list.start(dialer.access.serverTimeout(), () -> dialer.timer.execute(this::refresh));
     dialer.timer.execute(this::refreshForEver);
     return this;
   }
@@ -162,7 +162,7 @@ public final class Servers implements AutoCloseable {
   /** Whether the list and each server have been tried once. */
   public boolean isSettled() {
     if (!settled
-        && (listed || roster.failure() != null)
+        && (listed || list.failure() != null)
         && slots.values().stream().allMatch(slot -> slot.tried)) {
       settled = true;
     }
@@ -201,8 +201,8 @@ public final class Servers implements AutoCloseable {
   /** Names the servers that are away, and why. */
   public String whyAway() {
     List<String> reasons = new ArrayList<>();
-    if (roster.failure() != null) {
-      reasons.add(roster.failure());
+    if (list.failure() != null) {
+      reasons.add(list.failure());
     }
     for (Slot slot : slots.values()) {
       if (slot.isWanted() && !slot.isLive()) {
@@ -216,7 +216,7 @@ public final class Servers implements AutoCloseable {
   @Override
   public void close() {
     closed = true;
-    roster.close();
+    list.close();
     slots.values().stream()
         .map(slot -> slot.link)
         .filter(Objects::nonNull)
@@ -235,19 +235,19 @@ public final class Servers implements AutoCloseable {
    * nothing.
    */
   private void refresh() {
-    boolean open = roster.isOpen();
+    boolean open = list.isOpen();
     members =
-        roster.members().stream()
+        list.members().stream()
             .filter(chosen)
             .map(address -> want(slots.computeIfAbsent(address, Slot::new)))
             .toList();
     listed = open;
-    for (Slot slot : slots.values()) {
+    for (Slot slot : List.copyOf(slots.values())) {
       if (slot.isWanted()) {
         slot.dialIfClosed();
       } else if (slot.isLive()) {
         slot.link.setWatched(false);
-      } else {
+      } else if (slot.link == null || !slot.link.connection().isOpen()) {
         slots.remove(slot.address);
       }
     }

@@ -143,7 +143,7 @@ final class ServerFiles {
         if (opened.isEmpty()) {
           throw new IOException(
               "A new pool needs a --pool-size of %dm or more."
-                  .formatted(takers.size() * MIN_FILE_BYTES >> 20));
+                  .formatted(takers.size() * (MIN_FILE_BYTES >> 20)));
         }
         return;
       }

@@ -11,6 +11,8 @@ public final class ServerReply {
   private ServerReply() {}
 
   /**
+   * Who the server is.
+   *
    * @param version the protocol version that the connection goes on in
    * @param host the name by which others reach the server
    */

@@ -146,7 +146,7 @@ class ReplicationTest {
   void aFullServerSendsWritersToAnotherAndThenToItsDisk() throws IOException {
     Application application =
         cluster
-            .start(2, node -> node.poolBytes = (cluster.nodes.size() == 1 ? 16 : 64) * MIB)
+            .start(2, node -> node.poolBytes = (cluster.nodes.size() == 1 ? 16L : 64L) * MIB)
             .application("full");
     ServerClient client = cluster.pool(application, 1);
     Shape fits = new Shape(0, 100, 1, 16, 30_000, 0);

@@ -12,6 +12,7 @@ import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.handler.codec.DecoderException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.net.SocketException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -130,7 +131,10 @@ public final class RpcConnection {
     connecting.addListener(
         attempt -> {
           if (!attempt.isSuccess()) {
-            fail(attempt.cause() + ". The peer has stopped, or a firewall blocks its port.");
+            Throwable cause = attempt.cause();
+            fail(
+                (cause instanceof SocketException ? cause.getMessage() : cause)
+                    + ". The peer has stopped, or a firewall blocks its port.");
           }
         });
     Future<?> deadline =

@@ -14,17 +14,17 @@ import java.util.concurrent.ScheduledExecutorService;
  * The list of servers that a setting names. ZooKeeper may be down when it is first needed, so the
  * list is opened in the background, again and again until that works. Thread-safe.
  */
-final class Roster implements AutoCloseable {
+final class ServerList implements AutoCloseable {
   private static final long RETRY_MILLIS = 1000;
 
   private final String servers;
-  private final ScheduledExecutorService opener = StoreThreads.start("rpmem-roster", 1);
+  private final ScheduledExecutorService opener = StoreThreads.start("rpmem-server-list", 1);
   private volatile Membership membership;
   private volatile String failure;
   private boolean closed;
 
   /** {@code servers} may be "" for an empty list. */
-  Roster(String servers) {
+  ServerList(String servers) {
     this.servers = servers;
   }
 
