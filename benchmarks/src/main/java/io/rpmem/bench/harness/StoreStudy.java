@@ -40,7 +40,8 @@ public record StoreStudy(Cluster cluster, Results results, int repeats) {
       return;
     }
     results.stores().clear();
-    // Like the embedded store's, these pools stay under half full, so nothing is compressed for room.
+    // Like the embedded store's, these pools stay under half full, so nothing is compressed for
+    // room.
     race(
         teraSort,
         repeats,

@@ -1,6 +1,5 @@
 package io.rpmem.store.pool;
 
-
 import io.rpmem.jni.NativeException;
 import io.rpmem.jni.ObjectPool;
 import io.rpmem.jni.PosixFile;

@@ -152,8 +152,8 @@ public final class ExecutorStore implements AutoCloseable {
   }
 
   /**
-   * Whether a stored byte costs more than a copy in memory: the pool is
-   * on a disk, or is so full that what follows may overflow to one. Compression goes by this.
+   * Whether a stored byte costs more than a copy in memory: the pool is on a disk, or is so full
+   * that what follows may overflow to one. Compression goes by this.
    */
   public boolean bytesAreCostly(int shuffleId) {
     MapStore store = storeOf(shuffleId);
