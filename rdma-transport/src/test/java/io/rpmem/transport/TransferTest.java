@@ -9,6 +9,8 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import io.rpmem.jni.RawMemory;
 import java.io.IOException;
 import java.net.Inet6Address;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.net.Socket;
 import java.util.ArrayList;
 import java.util.List;
@@ -116,6 +118,57 @@ class TransferTest {
     region.close();
     assertThatThrownBy(client.read(server.peer(), region.key(), address, buffer, 200, 100)::await)
         .isInstanceOf(IOException.class);
+  }
+
+  @Test
+  void afterAFenceAReadThatWasUnderWaySeesNothingNew() throws Exception {
+    assumeFalse(fabric.pinsMemory(), "a card stops when the region is closed");
+    LocalBuffer source = client.allocate(64 << 20);
+    LocalBuffer target = client.allocate(source.bytes());
+    long last = source.bytes() - 1;
+    Region region = server.register(source.address(), source.bytes());
+    Peer real = server.peer();
+    InetAddress host = InetAddress.getByName(real.host());
+    // A relay holds the read up, as a reader that does not empty its socket would.
+    try (ServerSocket relay = new ServerSocket(0, 1, host);
+        Socket toServer = new Socket(host, real.port())) {
+      Peer relayed = new Peer(real.provider(), real.host(), relay.getLocalPort(), real.token());
+      Transfer read =
+          client.read(
+              relayed,
+              region.key(),
+              region.remoteAddress(source.address()),
+              target,
+              0,
+              source.bytes());
+      Socket toClient = relay.accept();
+      forward(toClient, toServer);
+      byte[] piece = new byte[4096];
+      for (int passed = 0; passed < 1 << 20; ) {
+        int bytes = toServer.getInputStream().read(piece);
+        toClient.getOutputStream().write(piece, 0, bytes);
+        passed += bytes;
+      }
+      region.close();
+      server.fence();
+      RawMemory.putByte(source.address() + last, (byte) 2);
+      forward(toServer, toClient);
+      assertThatThrownBy(read::await).isInstanceOf(IOException.class);
+    }
+    assertThat(RawMemory.getByte(target.address() + last)).isZero();
+    assertReadsWork();
+  }
+
+  private static void forward(Socket from, Socket to) {
+    new Thread(
+            () -> {
+              try (to) {
+                from.getInputStream().transferTo(to.getOutputStream());
+              } catch (IOException closedAtEitherEnd) {
+                // That is how it ends.
+              }
+            })
+        .start();
   }
 
   @Test
