@@ -16,6 +16,9 @@ import io.rpmem.it.jobs.Shuffles;
 import io.rpmem.it.launch.Drivers;
 import io.rpmem.it.launch.OnSpark;
 import io.rpmem.it.launch.Session;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -98,6 +101,20 @@ abstract class ClusterContract {
         .isEqualTo(driver.events().sum(task -> task.shuffleReadMetrics().remoteBytesRead()));
     assertThat(grown.get("overflowWrittenBytes")).isZero();
     assertThat(driver.onEachExecutor(Executor::blockFiles).values()).allMatch(List::isEmpty);
+  }
+
+  static void assertMediumIsLoggedOnce(Driver driver) throws Exception {
+    var executors = driver.onEachExecutor(() -> new HashMap<>(Executor.gauges()));
+    Path logs = Path.of(System.getenv("SPARK_HOME"), "work", driver.sc().sc().applicationId());
+    for (var executor : executors.entrySet()) {
+      assertThat(Files.readAllLines(logs.resolve(executor.getKey()).resolve("stderr")))
+          .filteredOn(line -> line.contains("RPMem Shuffle: medium="))
+          .singleElement()
+          .asString()
+          .contains("medium=" + executor.getValue().get("medium"))
+          .contains("provider=" + executor.getValue().get("provider"))
+          .containsPattern("path=\\S");
+    }
   }
 
   private static void assertLikeStock(Outcome ours, Outcome stock) {

@@ -2,7 +2,6 @@ package io.rpmem.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rpmem.it.driver.Executor;
 import io.rpmem.it.driver.Settings;
 import io.rpmem.it.jobs.Answer;
 import io.rpmem.it.jobs.Payload;
@@ -14,7 +13,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
-import java.util.HashMap;
 import jdk.jfr.Recording;
 import jdk.jfr.consumer.RecordingFile;
 import org.apache.spark.shuffle.ShuffleHandle;
@@ -75,18 +73,7 @@ class FabricPathTest extends ClusterContract {
     cluster.run(
         driver -> {
           Shuffles.byHash(Payload.rdd(driver.sc(), 4, 1), 2).count();
-          var executors = driver.onEachExecutor(() -> new HashMap<>(Executor.gauges()));
-          Path logs =
-              Path.of(System.getenv("SPARK_HOME"), "work", driver.sc().sc().applicationId());
-          for (var executor : executors.entrySet()) {
-            assertThat(Files.readAllLines(logs.resolve(executor.getKey()).resolve("stderr")))
-                .filteredOn(line -> line.contains("RPMem Shuffle: medium="))
-                .singleElement()
-                .asString()
-                .contains("medium=" + executor.getValue().get("medium"))
-                .contains("provider=" + executor.getValue().get("provider"))
-                .containsPattern("path=\\S");
-          }
+          assertMediumIsLoggedOnce(driver);
         });
   }
 

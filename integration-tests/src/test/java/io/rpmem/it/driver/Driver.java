@@ -26,6 +26,7 @@ public final class Driver {
   private JavaSparkContext context;
   private Events events;
   private boolean failuresAllowed;
+  private int firstShuffle;
 
   Driver(Settings settings) {
     this.settings = settings;
@@ -120,13 +121,16 @@ public final class Driver {
     return onEachExecutor(Executor::storedBytes).values().stream().mapToLong(b -> b).sum();
   }
 
-  /**
-   * Removes every shuffle so far, as Spark's cleaner would, and waits until the stores are empty.
-   */
-  public void emptyStores() throws Exception {
-    for (int id = sc().sc().newShuffleId(); id >= 0; id--) {
-      sc().sc().cleaner().get().doCleanupShuffle(id, true);
+  /** Removes every shuffle so far, as Spark's cleaner would. */
+  public void removeShuffles() {
+    for (int last = sc().sc().newShuffleId(); firstShuffle <= last; firstShuffle++) {
+      sc().sc().cleaner().get().doCleanupShuffle(firstShuffle, true);
     }
+  }
+
+  /** Removes every shuffle so far, and waits until the executors' stores are empty. */
+  public void emptyStores() throws Exception {
+    removeShuffles();
     Await.passing(() -> assertThat(storedBytes()).as("bytes stored").isZero());
   }
 

@@ -54,7 +54,7 @@ public final class Executor {
     return Long.parseLong(line.replaceAll("\\D", ""));
   }
 
-  /** Sends a signal to an executor of this application. */
+  /** Sends a signal to a process that these tests started. */
   public static void signal(long pid, String signal) throws Exception {
     Process kill = new ProcessBuilder("sh", "-c", "kill -" + signal + " " + pid).start();
     assertThat(kill.waitFor()).as("kill -%s %d", signal, pid).isZero();

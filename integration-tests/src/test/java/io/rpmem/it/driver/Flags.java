@@ -39,6 +39,24 @@ public record Flags(String folder) implements Serializable {
     }
   }
 
+  /** Waits here until the test has acted and resumed the point. Later callers pass at once. */
+  public void pause(String point) {
+    try {
+      raise(point);
+      awaitResumed(point);
+    } catch (Exception e) {
+      throw new IllegalStateException("Cannot pause " + point, e);
+    }
+  }
+
+  public void awaitResumed(String point) throws Exception {
+    await("resumed " + point);
+  }
+
+  public void resume(String point) throws IOException {
+    raise("resumed " + point);
+  }
+
   /** Raises a flag, and waits until there are that many. */
   public void meet(String name, int parties) throws Exception {
     raise(name);

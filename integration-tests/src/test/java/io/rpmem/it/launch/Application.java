@@ -3,6 +3,7 @@ package io.rpmem.it.launch;
 import io.rpmem.it.driver.DriverMain;
 import io.rpmem.it.driver.DriverMain.Reply;
 import io.rpmem.it.driver.DriverMain.Request;
+import io.rpmem.it.driver.Executor;
 import io.rpmem.it.driver.Job;
 import io.rpmem.it.driver.Settings;
 import java.io.IOException;
@@ -58,6 +59,11 @@ public final class Application implements AutoCloseable {
   /** Ends the driver and its executors with SIGKILL. */
   public void kill() {
     launch.close();
+  }
+
+  /** Sends a signal to the driver alone. */
+  public void signal(String signal) throws Exception {
+    Executor.signal(launch.process().pid(), signal);
   }
 
   public Path folder() {

@@ -3,6 +3,7 @@ package io.rpmem.it.launch;
 import io.rpmem.it.driver.Check;
 import io.rpmem.it.driver.Job;
 import io.rpmem.it.driver.Settings;
+import java.io.IOException;
 import java.util.function.Supplier;
 
 /**
@@ -12,6 +13,11 @@ import java.util.function.Supplier;
 public record Session(Supplier<Application> application, Settings settings) {
   public <T> T call(Job<T> job) {
     return application.get().call(settings, job);
+  }
+
+  /** Returns while the script runs. */
+  public <T> Running<T> start(Running.Script<T> script) throws IOException {
+    return new Running<>(this, script);
   }
 
   public void run(Check check) {

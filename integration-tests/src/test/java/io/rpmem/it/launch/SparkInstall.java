@@ -21,7 +21,7 @@ import org.apache.commons.io.FileUtils;
 /** The Spark under test, and the command lines that start applications on it. */
 public final class SparkInstall {
   /** Short-lived JVMs on few cores lose more to the optimizing compiler than they gain. */
-  private static final String QUICK_START = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
+  public static final String QUICK_START = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
 
   private final String version;
   private final Path runs;

@@ -1,0 +1,222 @@
+package io.rpmem.it;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rpmem.it.driver.Await;
+import io.rpmem.it.driver.Driver;
+import io.rpmem.it.driver.Executor;
+import io.rpmem.it.driver.Flags;
+import io.rpmem.it.driver.Settings;
+import io.rpmem.it.jobs.Answer;
+import io.rpmem.it.jobs.Payload;
+import io.rpmem.it.jobs.RandomJob;
+import io.rpmem.it.jobs.Shuffles;
+import io.rpmem.it.jobs.TeraSort;
+import io.rpmem.it.launch.Drivers;
+import io.rpmem.it.servers.Server;
+import io.rpmem.it.servers.Servers;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.spark.TaskContext;
+import org.apache.spark.scheduler.ExecutorDecommission;
+import org.apache.spark.util.TaskCompletionListener;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import scala.Option;
+
+/** What must hold wherever map output is kept on servers. */
+abstract class ServerContract extends ClusterContract {
+  /** After the tests that have no order, which share the cluster. */
+  static final int OWN_CONTEXT = Order.DEFAULT + 1;
+
+  static final TeraSort SORT = new TeraSort(4);
+
+  private final Servers servers;
+  private final String placement;
+  private final int replicas;
+
+  ServerContract(Drivers drivers, Servers servers, String placement, int replicas) {
+    super(drivers, servers.use(Settings.CLUSTER, placement));
+    this.servers = servers;
+    this.placement = placement;
+    this.replicas = replicas;
+  }
+
+  static Stream<RandomJob> jobsWithTheirOwnSettings() {
+    return RandomJob.stream(Integer.getInteger("it.jobs", 3));
+  }
+
+  @Test
+  @Order(1)
+  void killingEveryExecutorRecomputesNoMapInAPoolOrInOverflow() throws Exception {
+    int mibPerMap = servers.all().size() * Server.POOL_MIB / replicas / 4 + 2;
+    try (var job =
+        cluster.start(
+            (driver, flags) -> {
+              var inPool = SORT.sorted(driver);
+              Shuffles.runMaps(driver, inPool);
+              flags.pause("fitted");
+              var overflowing = Shuffles.byHash(Payload.rdd(driver.sc(), 4, mibPerMap), 2);
+              Shuffles.runMaps(driver, overflowing);
+              flags.pause("overfilled");
+
+              killEveryExecutor(driver);
+
+              assertThat(Answer.of(overflowing)).isEqualTo(Payload.answer(4, mibPerMap));
+              Answer sorted = TeraSort.validate(inPool);
+              assertThat(driver.events().successfulMapTasks()).isEqualTo(SORT.maps() + 4);
+              return sorted;
+            })) {
+      job.at("fitted", () -> assertThat(servers.total("overflowUsedBytes")).isZero());
+      job.at("overfilled", () -> assertThat(servers.total("overflowUsedBytes")).isPositive());
+      assertThat(job.result()).isEqualTo(drivers.reference(SORT, SORT));
+    }
+  }
+
+  /** The executors have only read so far, and now write too. */
+  @Test
+  @Order(2)
+  void eachExecutorLogsItsMediumProviderAndPathOnceAndWritesNoFile() {
+    cluster.run(
+        driver -> {
+          Shuffles.readOnEachExecutor(
+              driver, Shuffles.byHash(Shuffles.oneMapPerExecutor(driver, 1), 2));
+          assertMediumIsLoggedOnce(driver);
+          assertThat(driver.onEachExecutor(Executor::blockFiles).values()).allMatch(List::isEmpty);
+          assertThat(driver.pools()).as("embedded pools, with no spill").isEmpty();
+        });
+  }
+
+  @Test
+  @Order(3)
+  void removedShufflesAndLostAttemptsAreFreed() throws Exception {
+    long copies = replicas;
+    try (var job =
+        cluster.start(
+            (driver, flags) -> {
+              driver.allowFailures();
+              driver.removeShuffles();
+              flags.pause("removed");
+              var shuffled =
+                  Shuffles.byHash(
+                      Payload.tasks(driver.sc(), 2)
+                          .flatMapToPair(
+                              map -> {
+                                failOnceAfterTheCommit(map, flags);
+                                return Payload.records(map, 1);
+                              }),
+                      2);
+              driver.keep(shuffled);
+              Answer answer = Answer.of(shuffled);
+              assertThat(driver.events().failures()).hasSize(1);
+              flags.pause("retried");
+              return answer;
+            })) {
+      job.at("removed", () -> awaitMaps(0));
+      job.at("committed", () -> awaitMaps(2 * copies));
+      job.at("retried", () -> awaitMaps(2 * copies));
+      assertThat(job.result()).isEqualTo(Payload.answer(2, 1));
+    }
+  }
+
+  @Test
+  void aLostOrDecommissionedHostTakesNoOutputWithIt() {
+    cluster.run(
+        driver -> {
+          var shuffled = Shuffles.byHash(Shuffles.oneMapPerExecutor(driver, 1), 2);
+          Shuffles.runMaps(driver, shuffled);
+          // What the scheduler is told of these events. Its event loop handles them before the job.
+          var scheduler = driver.sc().sc().dagScheduler();
+          String host = driver.events().tasks().get(0).taskInfo().host();
+          scheduler.workerRemoved("worker", host, "test");
+          scheduler.executorLost("gone", new ExecutorDecommission(Option.apply(host), "test"));
+
+          assertThat(Answer.of(shuffled)).isEqualTo(Payload.answer(2, 1));
+          assertThat(driver.events().successfulMapTasks()).isEqualTo(2);
+        });
+  }
+
+  /** SQL's clean-up removes a shuffle's data and keeps its statuses. */
+  @Test
+  void aShuffleThatIsRemovedAndThenReusedIsComputedAgain() throws Exception {
+    try (var job =
+        cluster.start(
+            (driver, flags) -> {
+              driver.allowFailures();
+              driver.removeShuffles();
+              var shuffled = Shuffles.byHash(Payload.rdd(driver.sc(), 8, 1), 1);
+              Shuffles.runMaps(driver, shuffled);
+              int id = Shuffles.behind(shuffled).shuffleId();
+              driver.sc().sc().shuffleDriverComponents().removeShuffle(id, true);
+              flags.pause("removed");
+
+              Answer answer = Answer.of(shuffled);
+              assertThat(driver.events().fetchFailures()).hasSize(1);
+              return answer;
+            })) {
+      job.at("removed", () -> awaitMaps(0));
+      assertThat(job.result()).isEqualTo(Payload.answer(8, 1));
+    }
+  }
+
+  @Order(OWN_CONTEXT)
+  @ParameterizedTest
+  @MethodSource("jobsWithTheirOwnSettings")
+  void randomSettingsGiveStockAnswers(RandomJob job) {
+    assertThat(drivers.ours(servers.use(job.settings(), placement)).call(job))
+        .as("%s", job.settings())
+        .isEqualTo(drivers.reference(job, job));
+  }
+
+  @Test
+  @Order(OWN_CONTEXT + 1)
+  void spillsStayInTheExecutorAndTheEndOfTheApplicationFreesTheRest() throws Exception {
+    try (var job =
+        drivers
+            .ours(servers.use(Settings.SPILLING, placement))
+            .start(
+                (driver, flags) -> {
+                  var sorted = SORT.sorted(driver);
+                  driver.keep(sorted);
+                  Answer answer = TeraSort.validate(sorted);
+                  assertThat(driver.events().sum(task -> task.diskBytesSpilled())).isPositive();
+                  assertThat(driver.stores()).hasSize(1);
+                  flags.pause("sorted");
+                  return answer;
+                })) {
+      job.at("sorted", () -> awaitMaps((long) SORT.maps() * replicas));
+      assertThat(job.result()).isEqualTo(drivers.reference(SORT, SORT));
+    }
+
+    drivers.ours().stopContext();
+
+    awaitMaps(0);
+  }
+
+  private void awaitMaps(long count) throws Exception {
+    Await.passing(() -> assertThat(servers.total("maps")).as("maps on servers").isEqualTo(count));
+  }
+
+  private static void failOnceAfterTheCommit(int map, Flags flags) {
+    if (map == 0 && TaskContext.get().attemptNumber() == 0) {
+      TaskContext.get()
+          .addTaskCompletionListener(
+              (TaskCompletionListener)
+                  task -> {
+                    flags.pause("committed");
+                    throw new IllegalStateException("This attempt is meant to lose");
+                  });
+    }
+  }
+
+  private static void killEveryExecutor(Driver driver) throws Exception {
+    Map<String, Long> pids = driver.onEachExecutor(Executor::pid);
+    for (long pid : pids.values()) {
+      Executor.signal(pid, "KILL");
+    }
+    Await.passing(() -> assertThat(driver.events().removedExecutors()).containsAll(pids.keySet()));
+  }
+}
