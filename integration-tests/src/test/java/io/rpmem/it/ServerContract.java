@@ -139,13 +139,12 @@ abstract class ServerContract extends ClusterContract {
         });
   }
 
-  /** SQL's clean-up removes a shuffle's data and keeps its statuses. */
+  /** SQL's clean-up removes a shuffle that may be used again, so its id is written twice. */
   @Test
   void aShuffleThatIsRemovedAndThenReusedIsComputedAgain() throws Exception {
     try (var job =
         cluster.start(
             (driver, flags) -> {
-              driver.allowFailures();
               driver.removeShuffles();
               var shuffled = Shuffles.byHash(Payload.rdd(driver.sc(), 8, 1), 1);
               Shuffles.runMaps(driver, shuffled);
@@ -154,7 +153,7 @@ abstract class ServerContract extends ClusterContract {
               flags.pause("removed");
 
               Answer answer = Answer.of(shuffled);
-              assertThat(driver.events().fetchFailures()).hasSize(1);
+              assertThat(driver.events().successfulMapTasks()).isEqualTo(16);
               return answer;
             })) {
       job.at("removed", () -> awaitMaps(0));

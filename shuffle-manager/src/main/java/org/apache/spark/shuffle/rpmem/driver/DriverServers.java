@@ -23,7 +23,6 @@ public final class DriverServers implements AutoCloseable {
   private final ApplicationKeeper keeper;
   private final Fallback fallback;
   private final LostAttempts lostAttempts;
-  private final LostOutputs lostOutputs;
 
   public DriverServers(SparkContext spark, ServerSettings settings) throws IOException {
     this.settings = settings;
@@ -34,10 +33,9 @@ public final class DriverServers implements AutoCloseable {
     keeper = ApplicationKeeper.open(application, settings.servers(), settings.access());
     fallback = new Fallback(keeper, spark.env());
     lostAttempts = new LostAttempts(keeper);
-    lostOutputs = new LostOutputs(keeper, spark.env());
     spark.addSparkListener(fallback);
     spark.addSparkListener(lostAttempts);
-    spark.addSparkListener(lostOutputs);
+    spark.addSparkListener(new LostOutputs(keeper, spark.env()));
     RpcEnv rpc = spark.env().rpcEnv();
     rpc.setupEndpoint(DaemonReport.ENDPOINT, new Mailbox(rpc, daemon -> watch((String) daemon)));
     if (!spark.shuffleDriverComponents().supportsReliableStorage()) {
@@ -77,7 +75,6 @@ public final class DriverServers implements AutoCloseable {
 
   public void freeShuffle(int shuffleId) {
     lostAttempts.forget(shuffleId);
-    lostOutputs.onFreed(shuffleId);
     keeper.freeShuffle(shuffleId);
   }
 

@@ -3,7 +3,6 @@ package org.apache.spark.shuffle.rpmem.driver;
 import io.rpmem.store.cluster.ApplicationKeeper;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.util.BitSet;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -19,14 +18,11 @@ import org.apache.spark.storage.BlockManagerId;
 /**
  * After a fetch failure, makes Spark forget all output that is gone. By itself it forgets one
  * replica set for each failure and gives up at the fourth, and a few lost servers make many sets.
- * Any thread may call it.
+ * Spark's listener thread calls it.
  */
 final class LostOutputs extends SparkListener {
   private final ApplicationKeeper keeper;
   private final MapOutputTrackerMaster tracker;
-  // SQL can remove a shuffle's data, keep its statuses, and rely on a fetch failure if it is
-  // reused.
-  private final BitSet freed = new BitSet();
   private List<Integer> lastFailedAttempt = List.of();
 
   LostOutputs(ApplicationKeeper keeper, SparkEnv env) {
@@ -34,26 +30,14 @@ final class LostOutputs extends SparkListener {
     this.tracker = (MapOutputTrackerMaster) env.mapOutputTracker();
   }
 
-  synchronized void onFreed(int shuffleId) {
-    freed.set(shuffleId);
-  }
-
   @Override
-  public synchronized void onTaskEnd(SparkListenerTaskEnd end) {
+  public void onTaskEnd(SparkListenerTaskEnd end) {
     if (end.reason() instanceof FetchFailed failure && ServerLocation.is(failure.bmAddress())) {
       List<Integer> attempt = List.of(end.stageId(), end.stageAttemptId());
       if (!attempt.equals(lastFailedAttempt)) {
         lastFailedAttempt = attempt;
-        forgetIfFreed(failure.shuffleId());
         forgetDeadStores();
       }
-    }
-  }
-
-  private void forgetIfFreed(int shuffleId) {
-    if (freed.get(shuffleId) && tracker.containsShuffle(shuffleId)) {
-      freed.clear(shuffleId);
-      tracker.unregisterAllMapAndMergeOutput(shuffleId);
     }
   }
 
