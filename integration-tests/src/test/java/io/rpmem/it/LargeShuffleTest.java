@@ -11,6 +11,7 @@ import io.rpmem.it.jobs.Shuffles;
 import io.rpmem.it.launch.Drivers;
 import io.rpmem.it.launch.Heavy;
 import io.rpmem.it.launch.OnSpark;
+import io.rpmem.it.launch.Slow;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Iterator;
@@ -23,6 +24,7 @@ import scala.Tuple2;
 
 /** Shuffles that are larger than a heap, an int or a pool, or that join many executors. */
 @Heavy
+@Slow
 @OnSpark
 @Order(90)
 class LargeShuffleTest {

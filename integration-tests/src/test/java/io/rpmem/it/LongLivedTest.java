@@ -13,6 +13,7 @@ import io.rpmem.it.launch.Drivers;
 import io.rpmem.it.launch.Heavy;
 import io.rpmem.it.launch.OnSpark;
 import io.rpmem.it.launch.Session;
+import io.rpmem.it.launch.Slow;
 import java.io.File;
 import java.io.IOException;
 import java.io.Serializable;
@@ -31,6 +32,7 @@ import scala.Tuple2;
 
 /** An application that lives long must not grow. */
 @Heavy
+@Slow
 @OnSpark
 @Order(91)
 class LongLivedTest {

@@ -11,6 +11,7 @@ import io.rpmem.it.launch.Drivers;
 import io.rpmem.it.launch.Heavy;
 import io.rpmem.it.launch.OnSpark;
 import io.rpmem.it.launch.Session;
+import io.rpmem.it.launch.Slow;
 import io.rpmem.it.launch.SparkInstall;
 import java.io.IOException;
 import java.util.List;
@@ -24,6 +25,7 @@ import org.junit.jupiter.api.TestFactory;
 
 /** Spark's own ShuffleSuite, from its published test jar, with our manager. */
 @Heavy
+@Slow
 @OnSpark
 @Order(94)
 class SparkShuffleSuiteTest {

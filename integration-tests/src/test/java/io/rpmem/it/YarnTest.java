@@ -14,6 +14,7 @@ import io.rpmem.it.launch.Drivers;
 import io.rpmem.it.launch.Heavy;
 import io.rpmem.it.launch.OnSpark;
 import io.rpmem.it.launch.Session;
+import io.rpmem.it.launch.Slow;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -26,6 +27,7 @@ import org.junit.jupiter.api.Test;
 
 /** An application whose executors are containers of Hadoop's MiniYARNCluster. */
 @Heavy
+@Slow
 @OnSpark
 @Order(93)
 class YarnTest {

@@ -46,8 +46,9 @@ import org.junit.jupiter.api.extension.RegisterExtension;
  */
 class KillTest {
   private static final long SEED = Long.getLong("rpmem.test.seed", 6);
-  private static final int KILLS = Integer.getInteger("rpmem.test.kills", 200);
-  private static final int KILLS_PER_KILLED_RECOVERY = 10;
+  private static final int FULL_RUN_KILLS = 200;
+  private static final int KILLS = Integer.getInteger("rpmem.test.kills", FULL_RUN_KILLS);
+  private static final int KILLS_PER_KILLED_RECOVERY = Math.min(10, KILLS / 5 + 1);
   private static final int THREADS = 6;
   private static final int CELLS_PER_THREAD = 3;
   private static final Duration PATIENCE = Duration.ofSeconds(60);
@@ -103,11 +104,14 @@ class KillTest {
             "put: absent",
             "write: absent",
             "whole",
-            "redone",
             "overflowed",
             "recovery freed a file",
             "killed in recovery")) {
       assertThat(seen.getOrDefault(event, 0)).as("%s in %s", event, seen).isPositive();
+    }
+    // About one kill in fifteen hits the copy, so a short run may see none.
+    if (KILLS >= FULL_RUN_KILLS) {
+      assertThat(seen.get("redone")).isPositive();
     }
   }
 

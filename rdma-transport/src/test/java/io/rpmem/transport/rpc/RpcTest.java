@@ -22,6 +22,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -220,6 +221,7 @@ class RpcTest {
   }
 
   @Test
+  @Tag("heavy")
   void aClientThatIsFarAheadIsNotReadUntilItsRequestsAreAnswered() throws Exception {
     RpcConnection connection = client(null, PATIENT).connection(HOST, server(null).port());
     int requests = 60_000;
