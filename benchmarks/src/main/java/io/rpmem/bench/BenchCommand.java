@@ -109,7 +109,7 @@ final class BenchCommand implements Callable<Integer> {
       stores.sorts(teraSort);
     }
     if (wants("link")) {
-      stores.link();
+      stores.links();
     }
   }
 

@@ -30,6 +30,9 @@ public record StoreStudy(Cluster cluster, Results results, int repeats) {
   private static final String PREFIX = "spark.shuffle.rpmem.";
   private static final int POOL_SERVERS = 3;
 
+  /** A bare TCP stream fills both on two cores. */
+  private static final List<Integer> LINK_GIGABITS = List.of(2, 4);
+
   private record Entrant(String name, Side side, Placement placement, Map<String, String> conf) {}
 
   public void sorts(Workload teraSort) throws IOException {
@@ -73,10 +76,17 @@ public record StoreStudy(Cluster cluster, Results results, int repeats) {
                     "pool, two replicas", Side.OURS, Placement.FABRIC, conf("pool", 2, servers))));
   }
 
-  public void link() throws IOException {
+  public void links() throws IOException {
+    results.links().clear();
+    for (int gigabits : LINK_GIGABITS) {
+      link(gigabits);
+    }
+  }
+
+  private void link(int gigabits) throws IOException {
     ShapedLink link;
     try {
-      link = new ShapedLink();
+      link = new ShapedLink(gigabits * 1_000_000_000L);
     } catch (IOException e) {
       results
           .facts()
@@ -87,7 +97,7 @@ public record StoreStudy(Cluster cluster, Results results, int repeats) {
       results
           .links()
           .put(
-              "Reads from a pool over a shaped link",
+              "Reads from a pool over a link of " + gigabits + " Gbit/s",
               PoolReads.run(link, cluster.dist(), cluster.scratch(), Math.max(5, repeats)));
     }
   }

@@ -74,7 +74,7 @@ public final class PoolReads {
         rates.add(reads.bytesPerSecond());
       }
       return new LinkResult(
-          client.medium() + ", " + client.provider(), ShapedLink.BITS_PER_SECOND / 8.0, rates);
+          client.medium() + ", " + client.provider(), link.bitsPerSecond / 8.0, rates);
     }
   }
 

@@ -7,16 +7,15 @@ import java.util.List;
 
 /** A network namespace of our own, which sends to this one at a limited rate. Needs root. */
 public final class ShapedLink implements AutoCloseable {
-  /** Two cores can fill this with tcp at both ends. */
-  static final long BITS_PER_SECOND = 4_000_000_000L;
-
+  final long bitsPerSecond;
   private final long pid = ProcessHandle.current().pid();
   private final String name = "rpmb" + pid;
 
   /** In the range that is set aside for benchmarks (RFC 2544). */
   private final String subnet = "198.19." + pid % 256 + ".";
 
-  public ShapedLink() throws IOException {
+  public ShapedLink(long bitsPerSecond) throws IOException {
+    this.bitsPerSecond = bitsPerSecond;
     run("ip netns add " + name);
     try {
       run("ip link add %s type veth peer name far netns %s".formatted(name, name));
@@ -26,7 +25,7 @@ public final class ShapedLink implements AutoCloseable {
       run("ip -n %s link set far up".formatted(name));
       run(
           "tc -n %s qdisc add dev far root tbf rate %dbit burst 1mb latency 20ms"
-              .formatted(name, BITS_PER_SECOND));
+              .formatted(name, bitsPerSecond));
     } catch (IOException e) {
       close();
       throw e;
@@ -48,7 +47,12 @@ public final class ShapedLink implements AutoCloseable {
 
   @Override
   public void close() throws IOException {
-    run("ip netns delete " + name);
+    // The kernel removes a namespace's devices only some time after the namespace.
+    try {
+      run("ip link delete " + name);
+    } finally {
+      run("ip netns delete " + name);
+    }
   }
 
   private static void run(String command) throws IOException {
