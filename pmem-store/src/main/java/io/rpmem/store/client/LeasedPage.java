@@ -33,8 +33,7 @@ final class LeasedPage {
     this.bytes = (int) page.bytes();
     this.urgent = urgent;
     this.stream = stream;
-    // A tenth is left for the two clocks' drift.
-    this.safeUntilNanos = askedAtNanos + page.leaseNanos() / 10 * 9;
+    this.safeUntilNanos = askedAtNanos + page.safeNanos();
   }
 
   ReadPath path() {

@@ -95,7 +95,7 @@ final class Replicator {
     public void commit(RunTable runs) throws IOException {
       begin();
       List<ServerLink> links = upload.commit(runs, List.of());
-      List<StoreAddress> holders = new ArrayList<>(addresses(links));
+      List<StoreAddress> holders = new ArrayList<>(ServerLink.addresses(links));
       if (upload.dropped() > 0) {
         failovers.add(upload.dropped());
         holders.addAll(
@@ -103,7 +103,7 @@ final class Replicator {
                 .place(
                     map.replicas() - holders.size(),
                     holders,
-                    addresses(candidates.get()),
+                    ServerLink.addresses(candidates.get()),
                     (store, mayOverflow) -> copy(links.get(0), store, mayOverflow)));
       }
       warnIfExposed(holders);
@@ -125,7 +125,8 @@ final class Replicator {
         Ranking ranking = new Ranking(applicationKey, map);
         begun =
             !ranking
-                .place(map.replicas(), List.of(), addresses(candidates.get()), this::offer)
+                .place(
+                    map.replicas(), List.of(), ServerLink.addresses(candidates.get()), this::offer)
                 .isEmpty();
         if (!begun && !servers.pause(deadline)) {
           throw noServer(ranking.refusals());
@@ -170,9 +171,5 @@ final class Replicator {
             holders);
       }
     }
-  }
-
-  private static List<StoreAddress> addresses(List<ServerLink> links) {
-    return links.stream().map(ServerLink::address).toList();
   }
 }

@@ -72,7 +72,7 @@ public final class ApplicationKeeper implements AutoCloseable {
 
   /** The addresses of the stores that answer now, joined by commas. */
   public String liveServers() {
-    return StoreAddress.join(servers.live().stream().map(ServerLink::address).toList());
+    return StoreAddress.join(ServerLink.addresses(servers.live()));
   }
 
   /** Whether any store of a map's address answers now. */

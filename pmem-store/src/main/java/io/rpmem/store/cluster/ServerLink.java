@@ -10,6 +10,7 @@ import io.rpmem.store.protocol.ServerRequest.Hello;
 import io.rpmem.store.protocol.StoreAddress;
 import io.rpmem.transport.rpc.RpcConnection;
 import java.io.IOException;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -36,6 +37,10 @@ public final class ServerLink implements AutoCloseable {
     this.dialled = dialled;
     this.connection = connection;
     this.dialer = dialer;
+  }
+
+  public static List<StoreAddress> addresses(List<ServerLink> links) {
+    return links.stream().map(ServerLink::address).toList();
   }
 
   /** Waits until the link is live, which the server's timeout bounds, or throws why it is not. */
@@ -107,7 +112,7 @@ public final class ServerLink implements AutoCloseable {
         call(Hello.OURS)
             .thenCompose(
                 reply -> {
-                  welcome = unchecked(() -> checked(Welcome.decode(reply)));
+                  welcome = IoWork.inFuture(() -> checked(Welcome.decode(reply)));
                   return attach.map(this::call).orElse(CompletableFuture.completedFuture(null));
                 })
             .thenCompose(attached -> ping())
@@ -134,7 +139,7 @@ public final class ServerLink implements AutoCloseable {
     return call(new ServerRequest.Ping())
         .thenAccept(
             reply -> {
-              load = unchecked(() -> Load.decode(reply));
+              load = IoWork.inFuture(() -> Load.decode(reply));
               awaitsAnswer = false;
             });
   }
@@ -170,17 +175,5 @@ public final class ServerLink implements AutoCloseable {
     Throwable failure = wrapped instanceof CompletionException ? wrapped.getCause() : wrapped;
     connection.fail(String.valueOf(failure.getMessage()));
     ready.completeExceptionally(failure);
-  }
-
-  private interface Decoding<T> {
-    T run() throws IOException;
-  }
-
-  private static <T> T unchecked(Decoding<T> decoding) {
-    try {
-      return decoding.run();
-    } catch (IOException e) {
-      throw new CompletionException(e);
-    }
   }
 }

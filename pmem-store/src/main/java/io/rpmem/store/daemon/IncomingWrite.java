@@ -1,6 +1,7 @@
 package io.rpmem.store.daemon;
 
 import io.rpmem.jni.PosixFile;
+import io.rpmem.store.cluster.IoWork;
 import io.rpmem.store.durable.DurableWriter;
 import io.rpmem.store.durable.Space;
 import io.rpmem.store.protocol.SendSource;
@@ -102,15 +103,14 @@ final class IncomingWrite {
             });
   }
 
-  private CompletableFuture<byte[]> step(Workers.Work<byte[]> work) {
+  private CompletableFuture<byte[]> step(IoWork<byte[]> work) {
     CompletableFuture<byte[]> step =
-        lastStep.handleAsync(
-            (result, failure) -> Workers.unchecked(() -> run(work)), intake.workers);
+        lastStep.handleAsync((result, failure) -> IoWork.inFuture(() -> run(work)), intake.workers);
     lastStep = step;
     return step;
   }
 
-  private byte[] run(Workers.Work<byte[]> work) throws IOException {
+  private byte[] run(IoWork<byte[]> work) throws IOException {
     if (over.isDone()) {
       throw new IOException("The write has ended");
     }

@@ -3,12 +3,11 @@ package io.rpmem.store.daemon;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import io.rpmem.store.cluster.IoWork;
 import io.rpmem.store.pool.ServerPool;
 import io.rpmem.store.pool.StoreThreads;
-import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
@@ -26,10 +25,6 @@ final class Workers implements Executor {
   private static final int COPY_THREADS = 4;
 
   private static final long IDLE_SECONDS = 60;
-
-  interface Work<T> {
-    T run() throws IOException;
-  }
 
   private final ServerPool pool;
   private final ScheduledThreadPoolExecutor threads = StoreThreads.start("rpmem-worker", THREADS);
@@ -52,21 +47,13 @@ final class Workers implements Executor {
     return threads.schedule(held(work), millis, MILLISECONDS);
   }
 
-  <T> CompletableFuture<T> submit(Work<T> work) {
-    return CompletableFuture.supplyAsync(() -> unchecked(work), this);
+  <T> CompletableFuture<T> submit(IoWork<T> work) {
+    return CompletableFuture.supplyAsync(() -> IoWork.inFuture(work), this);
   }
 
-  <T> CompletableFuture<T> submitCopy(Work<T> work) {
+  <T> CompletableFuture<T> submitCopy(IoWork<T> work) {
     return CompletableFuture.supplyAsync(
-        () -> unchecked(work), task -> copyThreads.execute(held(task)));
-  }
-
-  static <T> T unchecked(Work<T> work) {
-    try {
-      return work.run();
-    } catch (IOException e) {
-      throw new CompletionException(e);
-    }
+        () -> IoWork.inFuture(work), task -> copyThreads.execute(held(task)));
   }
 
   void stop(Duration timeout) {

@@ -202,13 +202,16 @@ public final class KeyValues {
     Ranking ranking =
         new Ranking(
             namespace.key, new MapName(ValueName.SHUFFLE, key.hashCode(), replicas, new byte[0]));
-    List<StoreAddress> holders = new ArrayList<>(addresses(have));
-    List<StoreAddress> older = addresses(census.links(Objects::nonNull));
+    List<StoreAddress> holders = new ArrayList<>(ServerLink.addresses(have));
+    List<StoreAddress> older = ServerLink.addresses(census.links(Objects::nonNull));
     holders.addAll(
         ranking.place(older.size(), holders, older, (store, mayOverflow) -> offer.to(store, true)));
     holders.addAll(
         ranking.place(
-            wanted - holders.size(), holders, addresses(census.links(Objects::isNull)), offer));
+            wanted - holders.size(),
+            holders,
+            ServerLink.addresses(census.links(Objects::isNull)),
+            offer));
     if (holders.size() < replicas) {
       throw new IOException(
           "A key needs %d copies, and %d servers take one. %s"
@@ -280,10 +283,6 @@ public final class KeyValues {
       }
     }
     throw failure;
-  }
-
-  private static List<StoreAddress> addresses(List<ServerLink> links) {
-    return links.stream().map(ServerLink::address).toList();
   }
 
   private static int checksum(byte[] value) {

@@ -30,7 +30,7 @@ public final class Memory {
               ranking.place(
                   1,
                   List.of(),
-                  namespace.live().stream().map(ServerLink::address).toList(),
+                  ServerLink.addresses(namespace.live()),
                   (store, mayOverflow) ->
                       Verdict.decode(
                           namespace

@@ -6,6 +6,7 @@ import io.rpmem.jni.NativeLibrary;
 import io.rpmem.store.cluster.Access;
 import io.rpmem.store.cluster.Application;
 import io.rpmem.store.cluster.Dialer;
+import io.rpmem.store.cluster.IoWork;
 import io.rpmem.store.cluster.SendBuffer;
 import io.rpmem.store.cluster.ServerLink;
 import io.rpmem.store.cluster.Servers;
@@ -32,11 +33,6 @@ import org.slf4j.LoggerFactory;
 public final class Namespace implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Namespace.class);
   private static final long READ_BUFFER_BYTES = 0;
-
-  /** A try that does no harm if it is repeated. */
-  interface Attempt<T> {
-    T run() throws IOException;
-  }
 
   final UUID key;
   final Servers servers;
@@ -145,8 +141,11 @@ public final class Namespace implements AutoCloseable {
     throw new IOException("The store %s does not answer. %s".formatted(store, servers.whyAway()));
   }
 
-  /** Tries again and again, for the servers' timeout from the first failure. */
-  <T> T retry(Attempt<T> attempt) throws IOException {
+  /**
+   * Tries again and again, for the servers' timeout from the first failure. A repeat must do no
+   * harm.
+   */
+  <T> T retry(IoWork<T> attempt) throws IOException {
     Long deadline = null;
     while (true) {
       try {

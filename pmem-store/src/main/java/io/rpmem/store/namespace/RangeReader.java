@@ -58,9 +58,7 @@ final class RangeReader {
         }
         int bytes = (int) Math.min(page.bytes(), target.length - done);
         pull(page, target, done, bytes);
-        // A tenth is left for the two clocks' drift.
-        if (!link.connection().isOpen()
-            || System.nanoTime() - askedAtNanos > page.leaseNanos() / 10 * 9) {
+        if (!link.connection().isOpen() || System.nanoTime() - askedAtNanos > page.safeNanos()) {
           throw new IOException(
               "The lease of a read from %s ended before the read did.".formatted(link.address()));
         }

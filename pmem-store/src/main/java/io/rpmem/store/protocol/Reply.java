@@ -57,6 +57,11 @@ public sealed interface Reply {
 
     private static final int FILE_BYTES = 20;
 
+    /** How long after asking a reader may trust the page. A tenth is left for the clocks' drift. */
+    public long safeNanos() {
+      return leaseNanos / 10 * 9;
+    }
+
     public boolean isMapped() {
       return !files.isEmpty();
     }
