@@ -20,6 +20,7 @@ import java.util.Map;
  *
  * @param facts about the machine and the settings
  * @param series measurements of one side alone
+ * @param studies finished tables, by title
  */
 public record Results(
     Map<String, String> facts,
@@ -28,7 +29,8 @@ public record Results(
     Map<String, List<Sample>> series,
     Map<String, TransportResult> transport,
     Map<String, StoreRuns> stores,
-    Map<String, LinkResult> links) {
+    Map<String, LinkResult> links,
+    Map<String, Table> studies) {
   public static final String TERASORT = "TeraSort, 2 GB";
   public static final String QUERY = "TPC-DS ";
   public static final String SMALL_SORT = "small sort";
@@ -41,10 +43,11 @@ public record Results(
   /** One of stock Spark's configurations, on a workload's smaller job. */
   public record Trial(String workload, Tuning tuning, double seconds) {}
 
-  /** A file may lack the last two. */
+  /** A file may lack the last three. */
   public Results {
     stores = stores == null ? new LinkedHashMap<>() : stores;
     links = links == null ? new LinkedHashMap<>() : links;
+    studies = studies == null ? new LinkedHashMap<>() : studies;
   }
 
   public Results() {
@@ -54,6 +57,7 @@ public record Results(
         new ArrayList<>(),
         new LinkedHashMap<>(),
         new LinkedHashMap<>(),
+        null,
         null,
         null);
   }
@@ -99,6 +103,11 @@ public record Results(
 
   public void describe(Map<String, String> more) {
     facts.putAll(more);
+  }
+
+  /** Replaces an earlier study of the same title. */
+  public void put(Table study) {
+    studies.put(study.title(), study);
   }
 
   /** Replaces an earlier measurement of the same job in the same placement. */

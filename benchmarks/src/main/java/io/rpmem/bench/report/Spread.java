@@ -4,8 +4,8 @@ import java.util.List;
 import java.util.function.ToDoubleFunction;
 
 /** The median of repeated measurements, and their range. */
-record Spread(double median, double min, double max) {
-  static <T> Spread of(List<T> samples, ToDoubleFunction<T> figure) {
+public record Spread(double median, double min, double max) {
+  public static <T> Spread of(List<T> samples, ToDoubleFunction<T> figure) {
     double[] sorted = samples.stream().mapToDouble(figure).sorted().toArray();
     int last = sorted.length - 1;
     return new Spread((sorted[last / 2] + sorted[(last + 1) / 2]) / 2, sorted[0], sorted[last]);

@@ -54,7 +54,7 @@ final class StoreTables {
           "TeraSort on node beside embedded",
           "%.2f s and %.2f s".formatted(node.seconds().median(), embedded.seconds().median()),
           "%+.0f%%".formatted(100 * (ratio - 1)),
-          Tables.verdict("at most +10%", ratio <= NODE_TARGET));
+          Table.verdict("at most +10%", ratio <= NODE_TARGET));
     }
     results
         .links()
@@ -66,7 +66,7 @@ final class StoreTables {
                   name + " (" + link.store() + ")",
                   "%s of %.0f Gbit/s".formatted(rate, linkRate),
                   "%.0f%%".formatted(100 * rate.median() / linkRate),
-                  Tables.verdict("90%", rate.median() >= LINK_TARGET * linkRate));
+                  Table.verdict("90%", rate.median() >= LINK_TARGET * linkRate));
             });
     return table;
   }

@@ -13,12 +13,17 @@ public record Table(String title, List<List<String>> rows) {
   static final String MISSED = ": MISSED";
   private static final int MAX_UNWRAPPED_CHARS = 24;
 
-  Table(String title, String... header) {
+  public Table(String title, String... header) {
     this(title, new ArrayList<>(List.of(List.of(header))));
   }
 
-  void add(String... cells) {
+  public void add(String... cells) {
     rows.add(List.of(cells));
+  }
+
+  /** A cell that says whether a target was met. */
+  public static String verdict(String target, boolean met) {
+    return target.replace(".0x", "x") + (met ? ": met" : MISSED);
   }
 
   boolean hasRows() {

@@ -1,5 +1,7 @@
 package io.rpmem.bench.report;
 
+import static io.rpmem.bench.report.Table.verdict;
+
 import io.rpmem.bench.driver.Sample;
 import io.rpmem.bench.report.Results.Trial;
 import java.util.List;
@@ -14,15 +16,16 @@ public final class Tables {
   private Tables() {}
 
   public static List<Table> all(Results results) {
-    return Stream.of(
+    return Stream.of(Stream.of(
             ratios("Time", Ratio.headlines(results)),
             ratios("TPC-DS by query", Ratio.select(results, true)),
             fetchWait(results),
             studies(results),
             StoreTables.sorts(results),
-            StoreTables.targets(results),
-            sideBySide(results),
-            trials(results))
+            StoreTables.targets(results)),
+            results.studies().values().stream(),
+            Stream.of(sideBySide(results), trials(results)))
+        .flatMap(tables -> tables)
         .filter(Table::hasRows)
         .toList();
   }
@@ -185,9 +188,5 @@ public final class Tables {
 
   private static String number(double value) {
     return "%.2f".formatted(value);
-  }
-
-  static String verdict(String target, boolean met) {
-    return target.replace(".0x", "x") + (met ? ": met" : Table.MISSED);
   }
 }
