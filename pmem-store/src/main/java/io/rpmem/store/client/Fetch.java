@@ -17,6 +17,7 @@ import java.util.function.BooleanSupplier;
 public final class Fetch implements AutoCloseable {
   record Part(FetchPlan plan, SourceReader reader) {}
 
+  private final Tally tally;
   private final BooleanSupplier storeClosed;
   private final Runnable onRelease;
   private final List<Part> parts;
@@ -31,7 +32,8 @@ public final class Fetch implements AutoCloseable {
   private long earlierWaitNanos;
 
   /** Every part has a map. {@code onRelease} runs once, when the fetch holds nothing any more. */
-  Fetch(List<Part> parts, BooleanSupplier storeClosed, Runnable onRelease) {
+  Fetch(FetchPlan.Whole whole, List<Part> parts, BooleanSupplier storeClosed, Runnable onRelease) {
+    this.tally = whole.tally();
     this.storeClosed = storeClosed;
     this.onRelease = onRelease;
     this.parts = List.copyOf(parts);
@@ -47,7 +49,7 @@ public final class Fetch implements AutoCloseable {
       checkOpen();
       if (current != null && map + 1 < current.plan.mapIds().length) {
         map++;
-      } else if (!nextSource()) {
+      } else if (!nextPart()) {
         release();
         return false;
       }
@@ -62,7 +64,7 @@ public final class Fetch implements AutoCloseable {
 
   /** The index of the current map's source. */
   public int source() {
-    return current.plan.index();
+    return current.plan.sourceAt(map);
   }
 
   public long mapId() {
@@ -102,6 +104,11 @@ public final class Fetch implements AutoCloseable {
     return earlierWaitNanos + (current == null ? 0 : current.reader.waitNanos());
   }
 
+  /** What has been read so far. The reader's thread, or any once the fetch has closed. */
+  public FetchTotals totals() {
+    return tally.totals();
+  }
+
   @Override
   public void close() {
     closing = true;
@@ -112,7 +119,7 @@ public final class Fetch implements AutoCloseable {
     }
   }
 
-  private boolean nextSource() {
+  private boolean nextPart() {
     leftBytes = 0;
     if (waiting.isEmpty()) {
       return false;

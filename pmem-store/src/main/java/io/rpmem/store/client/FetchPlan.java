@@ -1,43 +1,82 @@
 package io.rpmem.store.client;
 
-import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 
-/** What a fetch wants from one source, whose index in the fetch's list is {@code index}. */
-record FetchPlan(int shuffleId, int startPartition, int endPartition, int index, Source source) {
-  /** One plan for each source that has a map. */
-  static List<FetchPlan> of(
-      int shuffleId, int startPartition, int endPartition, List<Source> sources) {
-    if (startPartition < 0 || endPartition < startPartition) {
-      throw new IllegalArgumentException(
-          "Partitions must rise from 0, not run from " + startPartition + " to " + endPartition);
-    }
-    List<FetchPlan> plans = new ArrayList<>(sources.size());
-    int index = 0;
-    for (Source source : sources) {
-      if (source.mapIds().length > 0) {
-        plans.add(new FetchPlan(shuffleId, startPartition, endPartition, index, source));
+/** What a fetch wants from one store: the maps of some of its sources, one source after another. */
+final class FetchPlan {
+  /** What all the plans of a fetch share. */
+  record Whole(
+      int shuffleId, int startPartition, int endPartition, List<Source> sources, Tally tally) {
+    Whole(int shuffleId, int startPartition, int endPartition, List<Source> sources) {
+      this(shuffleId, startPartition, endPartition, List.copyOf(sources), new Tally());
+      if (startPartition < 0 || endPartition < startPartition) {
+        throw new IllegalArgumentException(
+            "Partitions must rise from 0, not run from " + startPartition + " to " + endPartition);
       }
-      index++;
     }
-    return plans;
+  }
+
+  final Whole whole;
+
+  private final List<Integer> sources;
+  private final long[] mapIds;
+
+  /** Where each source's maps start among the ids. */
+  private final int[] starts;
+
+  /** {@code sources} are indexes into the whole's, and each has a map. */
+  FetchPlan(Whole whole, List<Integer> sources) {
+    this.whole = whole;
+    this.sources = sources;
+    this.starts = new int[sources.size()];
+    this.mapIds = new long[sources.stream().mapToInt(index -> mapsOf(index).length).sum()];
+    for (int i = 0, at = 0; i < starts.length; i++) {
+      long[] ids = mapsOf(sources.get(i));
+      starts[i] = at;
+      System.arraycopy(ids, 0, mapIds, at, ids.length);
+      at += ids.length;
+    }
   }
 
   long[] mapIds() {
-    return source.mapIds();
+    return mapIds;
   }
 
-  FetchException failure(long mapId, String reason, Throwable cause) {
-    return new FetchException(index, mapId, message(mapId, reason), cause, false);
+  /** The index in the fetch's list of the source of the map at that place among the ids. */
+  int sourceAt(int place) {
+    int found = Arrays.binarySearch(starts, place);
+    return sources.get(found >= 0 ? found : -found - 2);
   }
 
-  /** The store has answered that it cannot give the map. */
-  FetchException unavailable(long mapId, String reason) {
-    return new FetchException(index, mapId, message(mapId, reason), null, true);
+  String addressOf(int source) {
+    return whole.sources.get(source).address();
   }
 
-  private String message(long mapId, String reason) {
-    return "Cannot fetch map %d of shuffle %d from the store at %s: %s"
-        .formatted(mapId, shuffleId, source.address(), reason);
+  FetchException failure(int place, String reason, Throwable cause) {
+    return failure(place, reason, cause, false);
+  }
+
+  /** The store has answered that it cannot give the map, which is at or after that place. */
+  FetchException unavailable(int fromPlace, long mapId, String reason) {
+    int place =
+        IntStream.range(fromPlace, mapIds.length)
+            .filter(at -> mapIds[at] == mapId)
+            .findFirst()
+            .orElse(fromPlace);
+    return failure(place, reason, null, true);
+  }
+
+  private FetchException failure(int place, String reason, Throwable cause, boolean answer) {
+    int source = sourceAt(place);
+    String message =
+        "Cannot fetch map %d of shuffle %d from the store at %s: %s"
+            .formatted(mapIds[place], whole.shuffleId, addressOf(source), reason);
+    return new FetchException(source, mapIds[place], message, cause, answer);
+  }
+
+  private long[] mapsOf(int source) {
+    return whole.sources.get(source).mapIds();
   }
 }

@@ -13,7 +13,7 @@ final class InPlaceReader implements SourceReader {
   private final LongAdder bytesRead;
   private final Ranges ranges = new Ranges();
   private StoredMap map;
-  private long mapId;
+  private int place;
   private int nextRange;
   private long position;
   private long rangeEnd;
@@ -32,15 +32,15 @@ final class InPlaceReader implements SourceReader {
   @Override
   public long open(int index) throws FetchException {
     close();
-    mapId = plan.mapIds()[index];
-    map = store.pin(plan.shuffleId(), mapId);
+    place = index;
+    map = store.pin(plan.whole.shuffleId(), plan.mapIds()[place]);
     if (map == null) {
-      throw plan.failure(mapId, "the store does not hold it", null);
+      throw plan.failure(place, "the store does not hold it", null);
     }
     try {
-      ranges.find(map, plan.startPartition(), plan.endPartition());
+      ranges.find(map, plan.whole.startPartition(), plan.whole.endPartition());
     } catch (IOException | IndexOutOfBoundsException damaged) {
-      throw plan.failure(mapId, damaged.getMessage(), damaged);
+      throw plan.failure(place, damaged.getMessage(), damaged);
     }
     nextRange = 0;
     position = 0;
@@ -64,12 +64,14 @@ final class InPlaceReader implements SourceReader {
       try {
         map.read(position, target, offset + done, part);
       } catch (IOException e) {
-        throw plan.failure(mapId, e.getMessage(), e);
+        throw plan.failure(place, e.getMessage(), e);
       }
+      plan.whole.tally().overflowBytes += map.isInMemory(position) ? 0 : part;
       position += part;
       done += part;
     }
     bytesRead.add(length);
+    plan.whole.tally().inPlaceBytes += length;
   }
 
   @Override

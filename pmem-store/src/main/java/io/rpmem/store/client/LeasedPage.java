@@ -1,6 +1,7 @@
 package io.rpmem.store.client;
 
 import io.rpmem.jni.RawMemory;
+import io.rpmem.store.protocol.Reply.Origins;
 import io.rpmem.store.protocol.Reply.Page;
 import io.rpmem.store.protocol.Reply.SharedFile;
 import io.rpmem.store.protocol.Request;
@@ -9,6 +10,7 @@ import java.io.IOException;
 import java.lang.invoke.VarHandle;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /** A located page, and the means to read it while its lease lasts. One thread at a time. */
 final class LeasedPage {
@@ -34,6 +36,10 @@ final class LeasedPage {
     this.urgent = urgent;
     this.stream = stream;
     this.safeUntilNanos = askedAtNanos + page.safeNanos();
+  }
+
+  Optional<Origins> origins() {
+    return page.origins();
   }
 
   ReadPath path() {

@@ -12,7 +12,7 @@ import java.util.Arrays;
 import java.util.Deque;
 
 /**
- * Locates one source's pages from some position on, a few ahead of the reader, and starts the reads
+ * Locates one plan's pages from some position on, a few ahead of the reader, and starts the reads
  * of each as it arrives. Thread-safe: replies come on the RPC thread.
  */
 final class Locator {
@@ -65,6 +65,11 @@ final class Locator {
 
   synchronized void start() {
     askAhead();
+  }
+
+  /** The map that the next page starts in. */
+  synchronized int position() {
+    return map;
   }
 
   boolean hasSize(int index) {
@@ -158,12 +163,13 @@ final class Locator {
         new Locate(
             link.store.storeId(),
             link.bootId(),
-            plan.shuffleId(),
-            plan.startPartition(),
-            plan.endPartition(),
+            plan.whole.shuffleId(),
+            plan.whole.startPartition(),
+            plan.whole.endPartition(),
             skipBytes,
             urgent,
-            Arrays.copyOfRange(ids, map, map + Math.min(ids.length - map, Locate.MAX_MAPS)));
+            Arrays.copyOfRange(ids, map, map + Math.min(ids.length - map, Locate.MAX_MAPS)),
+            link.merging);
     asking = true;
     long askedAtNanos = System.nanoTime();
     var unused =
@@ -183,7 +189,7 @@ final class Locator {
     try {
       Reply reply = Reply.decode(message);
       if (reply instanceof Reply.Unavailable missing) {
-        failure = plan.unavailable(missing.mapId(), missing.reason());
+        failure = plan.unavailable(map, missing.mapId(), missing.reason());
       } else if (closed) {
         LeasedPage.release(link, (Page) reply);
       } else {
@@ -244,7 +250,6 @@ final class Locator {
   }
 
   private void fail(Throwable cause) {
-    long[] ids = plan.mapIds();
-    failure = plan.failure(ids[Math.min(map, ids.length - 1)], cause.getMessage(), cause);
+    failure = plan.failure(Math.min(map, mapBytes.length - 1), cause.getMessage(), cause);
   }
 }

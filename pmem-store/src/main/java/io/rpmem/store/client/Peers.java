@@ -1,10 +1,12 @@
 package io.rpmem.store.client;
 
+import io.rpmem.store.protocol.Merging;
 import io.rpmem.store.protocol.Request.Locate;
 import io.rpmem.store.protocol.StoreAddress;
 import io.rpmem.transport.rpc.RpcClient;
 import java.io.IOException;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 
@@ -27,7 +29,7 @@ final class Peers {
       return known;
     }
     StoreAddress store = StoreAddress.parse(address);
-    StoreLink link = new StoreLink(store, rpc.connection(store.host(), store.port()), bootId);
+    StoreLink link = new StoreLink(store, rpc.connection(store.host(), store.port()), bootId, Optional.of(Merging.GATHER));
     StoreLink chosen =
         links.merge(address, link, (old, fresh) -> old.connection.isOpen() ? old : fresh);
     if (chosen == link) {

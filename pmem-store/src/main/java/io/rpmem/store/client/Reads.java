@@ -9,7 +9,8 @@ import java.util.concurrent.atomic.LongAdder;
 /** A process's means to read other processes' stores, and its totals. Thread-safe. */
 final class Reads implements AutoCloseable {
   final LongAdder inPlaceBytes = new LongAdder();
-  private final LongAdder mappedBytes = new LongAdder();
+  final LongAdder mappedBytes = new LongAdder();
+  final LongAdder mergedBytes = new LongAdder();
   private final RegionClient client;
   private final ReadRing ring;
 
@@ -23,11 +24,11 @@ final class Reads implements AutoCloseable {
     }
   }
 
-  /** Starts to locate and read a source. */
+  /** Starts to locate and read a plan. */
   Fetch.Part start(FetchPlan plan, Route route) {
     Locator locator = new Locator(plan, route, ring);
     locator.start();
-    return new Fetch.Part(plan, new RemoteReader(plan, route, locator, mappedBytes));
+    return new Fetch.Part(plan, new RemoteReader(plan, route, locator, this));
   }
 
   StoreStats stats(
@@ -46,7 +47,8 @@ final class Reads implements AutoCloseable {
         client.bytesRead(),
         client.reads(),
         ring.bytes(),
-        failovers);
+        failovers,
+        mergedBytes.sum());
   }
 
   @Override

@@ -3,7 +3,6 @@ package io.rpmem.store.client;
 import io.rpmem.store.protocol.Reply.Page;
 import java.io.IOException;
 import java.io.InterruptedIOException;
-import java.util.concurrent.atomic.LongAdder;
 
 /**
  * Reads another store's maps, page by page. Bytes are delivered only if their lease was still good
@@ -19,7 +18,8 @@ final class RemoteReader implements SourceReader {
 
   private final FetchPlan plan;
   private final Route route;
-  private final LongAdder mappedBytes;
+  private final Reads totals;
+  private final Tally tally;
   private volatile Locator locator;
   private volatile boolean woken;
   private long earlierWaitNanos;
@@ -39,11 +39,12 @@ final class RemoteReader implements SourceReader {
   private int pageLeftBytes;
   private ReadPath path = ReadPath.FABRIC;
 
-  RemoteReader(FetchPlan plan, Route route, Locator locator, LongAdder mappedBytes) {
+  RemoteReader(FetchPlan plan, Route route, Locator locator, Reads totals) {
     this.route = route;
     this.plan = plan;
     this.locator = locator;
-    this.mappedBytes = mappedBytes;
+    this.totals = totals;
+    this.tally = plan.whole.tally();
   }
 
   @Override
@@ -117,7 +118,12 @@ final class RemoteReader implements SourceReader {
     try {
       leased = locator.next(orSizeOf);
     } catch (FetchException e) {
-      failOver(e);
+      if (locator.position() < map) {
+        // It concerns an empty map that the reader has passed.
+        locateAgain();
+      } else {
+        failOver(e);
+      }
       return;
     }
     if (leased == null) {
@@ -128,6 +134,13 @@ final class RemoteReader implements SourceReader {
       return;
     }
     path = leased.path();
+    leased
+        .origins()
+        .ifPresent(
+            origins -> {
+              tally.overflowBytes += origins.overflowBytes();
+              totals.mergedBytes.add(origins.mergedBytes());
+            });
     pageLeftBytes = leased.bytes;
     if (leased.urgent || pageLeftBytes <= SMALL_PAGE_BYTES) {
       if (copy.length < pageLeftBytes) {
@@ -148,7 +161,7 @@ final class RemoteReader implements SourceReader {
     } catch (InterruptedIOException e) {
       throw e;
     } catch (IOException e) {
-      failOver(plan.failure(plan.mapIds()[map], e.getMessage(), e));
+      failOver(plan.failure(map, e.getMessage(), e));
       return false;
     }
     if (!good) {
@@ -157,7 +170,10 @@ final class RemoteReader implements SourceReader {
     }
     fruitless = 0;
     if (path == ReadPath.MAPPED) {
-      mappedBytes.add(length);
+      totals.mappedBytes.add(length);
+      tally.mappedBytes += length;
+    } else {
+      tally.fabricBytes += length;
     }
     return true;
   }
@@ -165,7 +181,7 @@ final class RemoteReader implements SourceReader {
   private void lapsed() throws FetchException {
     if (++fruitless == MAX_FRUITLESS_LOCATES) {
       throw plan.failure(
-          plan.mapIds()[map],
+          map,
           "each lease ran out before a megabyte arrived. Raise spark.network.timeout.",
           null);
     }
@@ -177,7 +193,7 @@ final class RemoteReader implements SourceReader {
     failedAtMap = map;
     failedAtOffset = mapOffset;
     long start = System.nanoTime();
-    route.recover(failure, progressed, () -> woken);
+    route.recover(plan.sourceAt(map), failure, progressed, () -> woken);
     earlierWaitNanos += System.nanoTime() - start;
     locateAgain();
   }

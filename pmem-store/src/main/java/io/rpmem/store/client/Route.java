@@ -3,7 +3,7 @@ package io.rpmem.store.client;
 import java.io.IOException;
 import java.util.function.BooleanSupplier;
 
-/** Which store a source's maps are read from. */
+/** Which store a plan's maps are read from. */
 interface Route {
   /** Never blocks. Any thread. */
   StoreLink link() throws IOException;
@@ -12,9 +12,10 @@ interface Route {
    * Moves to a store that may do better, waiting for one if need be, or throws. The reader's
    * thread.
    *
+   * @param source that of the map which the reader is in
    * @param progressed whether the reader has got further since the last failure
    */
-  default void recover(FetchException failure, boolean progressed, BooleanSupplier closed)
+  default void recover(int source, FetchException failure, boolean progressed, BooleanSupplier closed)
       throws IOException {
     throw failure;
   }

@@ -11,6 +11,7 @@ import io.rpmem.store.cluster.Servers;
 import io.rpmem.store.maps.Store;
 import io.rpmem.store.members.HostPort;
 import io.rpmem.store.protocol.MapName;
+import io.rpmem.store.protocol.Merging;
 import io.rpmem.store.protocol.Request.Locate;
 import io.rpmem.store.protocol.ServerReply.Load;
 import io.rpmem.store.protocol.ServerRequest;
@@ -26,14 +27,17 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.LongAdder;
-import java.util.stream.IntStream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Writes an application's maps to servers and reads them back: to this host's daemon, or to a
  * replicated pool. Opening it waits for no server. Thread-safe.
  */
 public final class ServerClient implements MapStore {
+  private static final Logger LOG = LoggerFactory.getLogger(ServerClient.class);
   private static final byte[] NO_LABEL = {};
 
   private final boolean pooled;
@@ -48,6 +52,8 @@ public final class ServerClient implements MapStore {
   private final ServerRoute.Network network;
   private final LongAdder failovers = new LongAdder();
   private final Map<ServerLink, StoreLink> links = new ConcurrentHashMap<>();
+  private final AtomicBoolean toldOfOldServer = new AtomicBoolean();
+  private volatile Merging merging = Merging.AHEAD;
   private volatile boolean closed;
 
   /** What {@link #close} does, first to last. */
@@ -135,6 +141,11 @@ public final class ServerClient implements MapStore {
     return new ServerClient(config, application, null, replicas, access, onPressure);
   }
 
+  /** Call before the first fetch. The default is {@link Merging#AHEAD}. */
+  public void setMerging(Merging value) {
+    merging = value;
+  }
+
   /** Waits for this host's daemon, and returns its address. */
   public String home() throws IOException {
     servers.settle();
@@ -166,16 +177,14 @@ public final class ServerClient implements MapStore {
   @Override
   public Fetch fetch(int shuffleId, int startPartition, int endPartition, List<Source> sources)
       throws IOException {
-    List<FetchPlan> plans = FetchPlan.of(shuffleId, startPartition, endPartition, sources);
-    List<Route> routes = new ArrayList<>();
-    for (FetchPlan plan : plans) {
-      routes.add(new ServerRoute(network, plan));
+    var whole = new FetchPlan.Whole(shuffleId, startPartition, endPartition, sources);
+    List<Fetch.Part> parts = new ArrayList<>();
+    for (Assignment.Share share :
+        Assignment.of(sources, startPartition, store -> servers.find(store) != null)) {
+      FetchPlan plan = new FetchPlan(whole, share.sources());
+      parts.add(reads.start(plan, new ServerRoute(network, plan, share.server())));
     }
-    List<Fetch.Part> parts =
-        IntStream.range(0, plans.size())
-            .mapToObj(i -> reads.start(plans.get(i), routes.get(i)))
-            .toList();
-    return new Fetch(parts, () -> closed, () -> {});
+    return new Fetch(whole, parts, () -> closed, () -> {});
   }
 
   @Override
@@ -259,7 +268,15 @@ public final class ServerClient implements MapStore {
     if (known != null) {
       return known;
     }
-    StoreLink link = new StoreLink(server.address(), server.connection(), bootId);
+    if (server.version() < 2 && merging != Merging.GATHER && !toldOfOldServer.getAndSet(true)) {
+      LOG.info("The server at {} is of an earlier release, so it reads as with spark.shuffle.rpmem.merge=gather.", server.address());
+    }
+    StoreLink link =
+        new StoreLink(
+            server.address(),
+            server.connection(),
+            bootId,
+            server.version() < 2 ? Optional.empty() : Optional.of(merging));
     known = links.putIfAbsent(server, link);
     if (known != null) {
       return known;

@@ -11,6 +11,7 @@ import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.BooleanSupplier;
@@ -18,8 +19,9 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
- * Reads from one of a map's replicas, and fails over: to the other replicas, then to the other live
- * servers, where a lost copy may have been made again, and last to a server that comes back.
+ * Reads from the server that a plan was assigned to, and fails over: to the other replicas of the map
+ * that it is in, then to the other live servers, where a lost copy may have been made again, and last
+ * to a server that comes back. It stays with a server for as long as that has the plan's next maps.
  */
 final class ServerRoute implements Route {
   /**
@@ -34,22 +36,19 @@ final class ServerRoute implements Route {
   private final Network network;
   private final Servers servers;
   private final FetchPlan plan;
-  private final List<StoreAddress> replicas;
   private volatile ServerLink current;
 
   // Since the reader last got further.
+  private final List<StoreAddress> replicas = new ArrayList<>();
   private final Set<Long> lacking = new HashSet<>();
   private final Set<Long> faulty = new HashSet<>();
   private long deadlineNanos;
 
-  ServerRoute(Network network, FetchPlan plan) throws IOException {
+  ServerRoute(Network network, FetchPlan plan, Optional<StoreAddress> first) {
     this.network = network;
     this.servers = network.servers;
     this.plan = plan;
-    this.replicas = new ArrayList<>(StoreAddress.parseAll(plan.source().address()));
-    // Reducers share themselves out over the replicas.
-    Collections.rotate(replicas, plan.startPartition());
-    this.current = liveReplicas().findFirst().orElse(null);
+    this.current = first.map(servers::find).orElse(null);
   }
 
   @Override
@@ -62,9 +61,13 @@ final class ServerRoute implements Route {
   }
 
   @Override
-  public void recover(FetchException failure, boolean progressed, BooleanSupplier closed)
+  public void recover(int source, FetchException failure, boolean progressed, BooleanSupplier closed)
       throws IOException {
     if (progressed) {
+      replicas.clear();
+      replicas.addAll(StoreAddress.parseAll(plan.addressOf(source)));
+      // Reducers share themselves out over the replicas.
+      Collections.rotate(replicas, plan.whole.startPartition());
       lacking.clear();
       faulty.clear();
       deadlineNanos = servers.deadline();
@@ -86,6 +89,7 @@ final class ServerRoute implements Route {
     }
     if (failed != null && !failure.isAnswer() && next.storeId() != failed.storeId()) {
       network.failovers.increment();
+      plan.whole.tally().failovers++;
     }
     current = next;
   }
@@ -109,7 +113,7 @@ final class ServerRoute implements Route {
   private FetchException giveUp(FetchException last) {
     String away = servers.whyAway();
     return new FetchException(
-        plan.index(),
+        last.source(),
         last.mapId(),
         "%s. No other server has the map%s"
             .formatted(

@@ -2,7 +2,7 @@ package io.rpmem.store.client;
 
 import java.io.IOException;
 
-/** Reads the maps of one source in order. The fetch's lock is held, except in {@link #wake}. */
+/** Reads the maps of one plan in order. The fetch's lock is held, except in {@link #wake}. */
 interface SourceReader {
   /** Whether the first map can be opened without waiting for a locate. */
   boolean isReady();

@@ -1,6 +1,7 @@
 package io.rpmem.store.client;
 
 import io.rpmem.store.maps.Store;
+import io.rpmem.store.merge.MergedCopies;
 import io.rpmem.store.pool.Overflow;
 import io.rpmem.store.pool.Pool;
 import io.rpmem.store.pool.PoolConfig;
@@ -53,7 +54,7 @@ public final class StoreClient implements MapStore {
     try {
       LocateService service =
           new LocateService(
-              store, pool.limitBytes(), storeId, bootId, regions, config.timeout(), store::release);
+              store, MergedCopies.NONE, pool.limitBytes(), storeId, bootId, regions, config.timeout(), store::release);
       store.retain();
       teardown.addLast(service::close);
       RpcServer server = RpcServer.start(rpcConfig, config.host(), config.ports(), service);
@@ -130,18 +131,22 @@ public final class StoreClient implements MapStore {
   @Override
   public Fetch fetch(int shuffleId, int startPartition, int endPartition, List<Source> sources)
       throws IOException {
-    List<FetchPlan> plans = FetchPlan.of(shuffleId, startPartition, endPartition, sources);
+    var whole = new FetchPlan.Whole(shuffleId, startPartition, endPartition, sources);
     store.retain();
     List<Fetch.Part> parts = new ArrayList<>();
-    for (FetchPlan plan : plans) {
-      String source = plan.source().address();
+    for (int index = 0; index < sources.size(); index++) {
+      if (sources.get(index).mapIds().length == 0) {
+        continue;
+      }
+      FetchPlan plan = new FetchPlan(whole, List.of(index));
+      String source = plan.addressOf(index);
       if (source.equals(address)) {
         parts.add(0, new Fetch.Part(plan, new InPlaceReader(store, plan, reads.inPlaceBytes)));
       } else {
         parts.add(reads.start(plan, () -> peers.link(source)));
       }
     }
-    return new Fetch(parts, store.pool()::isClosed, store::release);
+    return new Fetch(whole, parts, store.pool()::isClosed, store::release);
   }
 
   @Override

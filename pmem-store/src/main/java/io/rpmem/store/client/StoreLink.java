@@ -1,5 +1,6 @@
 package io.rpmem.store.client;
 
+import io.rpmem.store.protocol.Merging;
 import io.rpmem.store.protocol.Reply.SharedFile;
 import io.rpmem.store.protocol.Request.Locate;
 import io.rpmem.store.protocol.StoreAddress;
@@ -7,6 +8,7 @@ import io.rpmem.transport.rpc.RpcConnection;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -20,14 +22,19 @@ final class StoreLink {
 
   final StoreAddress store;
   final RpcConnection connection;
+
+  /** Empty if the store speaks only protocol 1. */
+  final Optional<Merging> merging;
+
   private final Map<Integer, MappedFile> mapped = new HashMap<>();
   private volatile UUID bootId;
 
   /** {@code bootId} is {@link Locate#NO_MAPPING} if the pool is not to be mapped. */
-  StoreLink(StoreAddress store, RpcConnection connection, UUID bootId) {
+  StoreLink(StoreAddress store, RpcConnection connection, UUID bootId, Optional<Merging> merging) {
     this.store = store;
     this.connection = connection;
     this.bootId = bootId;
+    this.merging = merging;
   }
 
   /** What a locate should say of this host. */

@@ -9,6 +9,7 @@ package io.rpmem.store.client;
  * @param fabricBytes moved by fi_read, which includes what was read ahead and not used
  * @param readBufferBytes the size of the ring
  * @param failovers how often a write or a read went on without a server that had failed
+ * @param mergedBytes the part of fabricBytes that a server had merged ahead
  */
 public record StoreStats(
     long poolCapacityBytes,
@@ -20,4 +21,5 @@ public record StoreStats(
     long fabricBytes,
     long fabricReads,
     long readBufferBytes,
-    long failovers) {}
+    long failovers,
+    long mergedBytes) {}

@@ -61,13 +61,18 @@ public final class ServerLink implements AutoCloseable {
     return connection;
   }
 
-  /** This and the next three are known once the link has been live. */
+  /** This and the next four are known once the link has been live. */
   public StoreAddress address() {
     return welcome.address();
   }
 
   public long storeId() {
     return welcome.storeId();
+  }
+
+  /** The protocol version that was agreed on. */
+  public int version() {
+    return welcome.version();
   }
 
   public String medium() {

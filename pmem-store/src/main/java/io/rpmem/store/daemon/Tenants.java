@@ -3,6 +3,7 @@ package io.rpmem.store.daemon;
 import io.rpmem.store.durable.ApplicationRecord;
 import io.rpmem.store.durable.Space;
 import io.rpmem.store.durable.Storage;
+import io.rpmem.store.merge.Merger;
 import io.rpmem.store.pool.ServerPool;
 import io.rpmem.store.protocol.ServerRequest;
 import io.rpmem.store.server.LocateService;
@@ -47,6 +48,7 @@ final class Tenants {
   private final Storage storage;
   private final UUID bootId;
   private final Workers workers;
+  private final Merger merger;
   private final Map<UUID, Tenant> byKey = new HashMap<>();
 
   /** These, and those that have ended and still have readers or writers. */
@@ -56,6 +58,7 @@ final class Tenants {
     this.storage = storage;
     this.bootId = bootId;
     this.workers = workers;
+    this.merger = new Merger(storage.pool().limitBytes(), workers::schedule);
   }
 
   /** Gives each application that was found in the pool a whole lease to come back in. */
@@ -101,6 +104,7 @@ final class Tenants {
   /** Frees nothing that is stored. Call when no worker runs any more. */
   synchronized void close() {
     List.copyOf(open).forEach(this::shut);
+    merger.close();
   }
 
   private Tenant create(ApplicationRecord application) throws IOException {
@@ -126,6 +130,7 @@ final class Tenants {
             space,
             new LocateService(
                 space,
+                merger.serve(space),
                 pool.limitBytes(),
                 pool.storeId(),
                 bootId,

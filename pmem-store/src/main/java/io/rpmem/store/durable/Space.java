@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.IntConsumer;
 import java.util.stream.Stream;
 
 /**
@@ -34,6 +35,7 @@ public final class Space implements MapFinder {
 
   private final CompletableFuture<Void> emptied = new CompletableFuture<>();
   private volatile ApplicationRecord application;
+  private volatile IntConsumer onRemoval = shuffleId -> {};
 
   // Guarded by this.
   /** Whether each open writer's commit is still wanted: a killed task may outlive its shuffle. */
@@ -108,6 +110,17 @@ public final class Space implements MapFinder {
 
   public long mapCount() {
     return shuffles.values().stream().mapToLong(Map::size).sum();
+  }
+
+  public long[] mapIds(int shuffleId) {
+    return shuffles.getOrDefault(shuffleId, Map.of()).keySet().stream()
+        .mapToLong(Long::longValue)
+        .toArray();
+  }
+
+  /** The listener is told the shuffle of each map that has just been taken off the list. */
+  public void onRemoval(IntConsumer listener) {
+    onRemoval = listener;
   }
 
   public synchronized int writerCount() {
@@ -235,6 +248,7 @@ public final class Space implements MapFinder {
   private void free(List<DurableMap> maps) {
     for (DurableMap map : maps) {
       if (unlist(map)) {
+        onRemoval.accept(map.name().shuffleId());
         map.free();
       }
     }

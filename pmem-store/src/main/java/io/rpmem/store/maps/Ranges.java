@@ -24,10 +24,7 @@ public final class Ranges {
       cursor.reset();
       long from = cursor.bytesBefore(map, run, startPartition);
       long to = cursor.bytesBefore(map, run, endPartition);
-      // Readers copy by address, so a damaged index must not lead them outside the run.
-      if (to < from || to > run.segmentBytes()) {
-        throw new IOException("The index of a run is damaged");
-      }
+      RunIndex.requireWithin(run, from, to);
       if (to > from) {
         bounds[2 * count] = run.start() + from;
         bounds[2 * count + 1] = run.start() + to;

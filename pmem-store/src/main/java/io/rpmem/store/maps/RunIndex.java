@@ -47,6 +47,13 @@ final class RunIndex {
     return 4 * Math.min(partitions, runBytes / 8) + 4 * ENTRY_BYTES;
   }
 
+  /** Readers copy by address, so a damaged index must not lead them outside the run. */
+  static void requireWithin(Run run, long from, long to) throws IOException {
+    if (to < from || to > run.segmentBytes()) {
+      throw new IOException("The index of a run is damaged");
+    }
+  }
+
   /** Builds one run's index at a time. One thread. */
   static final class Writer {
     private byte[] groups = new byte[256];

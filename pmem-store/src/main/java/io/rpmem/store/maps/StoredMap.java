@@ -2,6 +2,7 @@ package io.rpmem.store.maps;
 
 import io.rpmem.store.maps.RunIndex.Run;
 import io.rpmem.store.pool.Block;
+import io.rpmem.store.pool.MemoryBlock;
 import io.rpmem.store.pool.RefCount;
 import java.io.IOException;
 import java.util.Arrays;
@@ -50,6 +51,20 @@ public final class StoredMap implements RunIndex.Bytes {
   /** The size of the runs and their indexes. */
   public long bytes() {
     return starts[blocks.length];
+  }
+
+  public int runCount() {
+    return runs.length;
+  }
+
+  /** The partition after the last that has bytes. */
+  public int endPartition() {
+    return Arrays.stream(runs).mapToInt(Run::endPartition).max().orElse(0);
+  }
+
+  /** Whether a position lies in the pool, and not in overflow. */
+  public boolean isInMemory(long position) {
+    return blocks[blockAt(position)] instanceof MemoryBlock;
   }
 
   public boolean tryPin() {

@@ -11,6 +11,7 @@ import io.rpmem.transport.ReadRing;
 import io.rpmem.transport.ReadStream;
 import io.rpmem.transport.rpc.RpcConnection;
 import java.io.IOException;
+import java.util.Optional;
 
 /**
  * Reads a range of a one-segment map from one server, and no byte beyond it. A fetch would read
@@ -40,7 +41,8 @@ final class RangeReader {
               1,
               offset + done,
               urgent,
-              new long[] {mapId});
+              new long[] {mapId},
+              Optional.empty());
       long askedAtNanos = System.nanoTime();
       Reply reply = Reply.decode(RpcConnection.await(link.connection().call(locate.encode())));
       if (!(reply instanceof Page page)) {

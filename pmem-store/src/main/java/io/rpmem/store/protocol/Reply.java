@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /** A store's answer to a locate. */
 public sealed interface Reply {
@@ -17,7 +18,7 @@ public sealed interface Reply {
         message,
         (type, in) ->
             switch (type) {
-              case Wire.PAGE -> Page.decode(in);
+              case Wire.PAGE, Wire.PAGE_2 -> Page.decode(in, type == Wire.PAGE_2);
               case Wire.UNAVAILABLE ->
                   new Unavailable(in.getLong(), new String(Wire.getBytes(in), UTF_8));
               default -> null;
@@ -27,12 +28,15 @@ public sealed interface Reply {
   /** A pool file that a reader on the same host can map. */
   record SharedFile(int number, long bytes, long rootOffset, String path) {}
 
+  /** How many of a page's bytes lay on a disk, and how many had been merged ahead. */
+  record Origins(int overflowBytes, int mergedBytes) {}
+
   /**
    * Extents that hold the next bytes asked for, in order. They may stop inside a map.
    *
    * <pre>
    * | lease: i64 | its term in ns: i64 | peer: byte array | map bytes: i64 array |
-   * | extents: i64 array | files: i32 | file ... |
+   * | extents: i64 array | files: i32 | file ... | from protocol 2, origins: 2 i32 |
    *
    * file: | number: i32 | bytes: i64 | root offset: i64 | path: UTF-8 byte array |
    * </pre>
@@ -41,6 +45,7 @@ public sealed interface Reply {
    * @param mapBytes the whole size of the partitions in each map reached, from the first asked for
    * @param extents triples. Without files: key, remote address, bytes. With files, which are to be
    *     mapped: index into files, offset, bytes.
+   * @param origins empty if the locate was of protocol 1
    */
   @SuppressWarnings("ArrayRecordComponent") // A page of 4,096 extents is three allocations.
   record Page(
@@ -49,7 +54,8 @@ public sealed interface Reply {
       Peer peer,
       long[] mapBytes,
       long[] extents,
-      List<SharedFile> files)
+      List<SharedFile> files,
+      Optional<Origins> origins)
       implements Reply {
     public static final int EXTENT_LONGS = 3;
     public static final long MAX_BYTES = 64 << 20;
@@ -81,7 +87,9 @@ public sealed interface Reply {
       for (SharedFile file : files) {
         size += FILE_BYTES + Wire.sizeOf(file.path().getBytes(UTF_8));
       }
-      ByteBuffer out = Wire.start(Wire.PAGE, size).putLong(leaseId).putLong(leaseNanos);
+      ByteBuffer out =
+          origins.isPresent() ? Wire.start(Wire.PAGE_2, size + 8) : Wire.start(Wire.PAGE, size);
+      out.putLong(leaseId).putLong(leaseNanos);
       Wire.put(out, peerBytes);
       Wire.put(out, mapBytes);
       Wire.put(out, extents);
@@ -90,10 +98,11 @@ public sealed interface Reply {
         out.putInt(file.number()).putLong(file.bytes()).putLong(file.rootOffset());
         Wire.put(out, file.path().getBytes(UTF_8));
       }
+      origins.ifPresent(of -> out.putInt(of.overflowBytes).putInt(of.mergedBytes));
       return Wire.finish(out);
     }
 
-    private static Page decode(ByteBuffer in) throws IOException {
+    private static Page decode(ByteBuffer in, boolean hasOrigins) throws IOException {
       Page page =
           new Page(
               in.getLong(),
@@ -101,7 +110,8 @@ public sealed interface Reply {
               Peer.fromBytes(Wire.getBytes(in)),
               Wire.getLongs(in),
               Wire.getLongs(in),
-              decodeFiles(in));
+              decodeFiles(in),
+ hasOrigins ? Optional.of(new Origins(in.getInt(), in.getInt())) : Optional.empty());
       for (long bytes : page.mapBytes) {
         Wire.require(bytes >= 0, "a map has a negative size");
       }

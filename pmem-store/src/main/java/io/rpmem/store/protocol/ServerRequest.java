@@ -70,7 +70,7 @@ public sealed interface ServerRequest {
    */
   record Hello(int lowest, int highest) implements ServerRequest {
     /** What this release speaks. */
-    public static final Hello OURS = new Hello(Wire.VERSION, Wire.VERSION);
+    public static final Hello OURS = new Hello(1, 2);
 
     static final byte TYPE = 16;
 

@@ -1,6 +1,7 @@
 package io.rpmem.store.server;
 
 import io.rpmem.store.maps.MapFinder;
+import io.rpmem.store.merge.MergedCopies;
 import io.rpmem.store.pool.RefCount;
 import io.rpmem.store.pool.StoreThreads;
 import io.rpmem.store.protocol.Reply;
@@ -22,6 +23,7 @@ public final class LocateService implements RpcHandler {
   private static final int WORKERS = 2;
 
   private final MapFinder store;
+  private final MergedCopies merged;
   private final long storeId;
   private final UUID bootId;
   private final Peer peer;
@@ -40,6 +42,7 @@ public final class LocateService implements RpcHandler {
    */
   public LocateService(
       MapFinder store,
+      MergedCopies merged,
       long poolBytes,
       long storeId,
       UUID bootId,
@@ -48,6 +51,7 @@ public final class LocateService implements RpcHandler {
       Runnable onClosed)
       throws IOException {
     this.store = store;
+    this.merged = merged;
     this.storeId = storeId;
     this.bootId = bootId;
     this.peer = regions.peer();
@@ -106,7 +110,7 @@ public final class LocateService implements RpcHandler {
     boolean sameHost = !bootId.equals(Locate.NO_MAPPING) && bootId.equals(locate.bootId());
     PageBuilder builder = new PageBuilder(store, staging, locate, sameHost);
     try {
-      builder.fill();
+      builder.fill(merged);
       if (builder.isStarved() && locate.urgent()) {
         staging.whenFree(() -> workers.execute(() -> answer(connectionId, locate, reply)));
       } else {

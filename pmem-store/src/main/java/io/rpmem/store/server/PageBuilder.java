@@ -3,9 +3,13 @@ package io.rpmem.store.server;
 import io.rpmem.store.maps.MapFinder;
 import io.rpmem.store.maps.Ranges;
 import io.rpmem.store.maps.StoredMap;
+import io.rpmem.store.merge.MergedCopies;
+import io.rpmem.store.merge.Window;
 import io.rpmem.store.pool.Block;
 import io.rpmem.store.pool.MemoryBlock;
 import io.rpmem.store.pool.PoolFile;
+import io.rpmem.store.protocol.Merging;
+import io.rpmem.store.protocol.Reply.Origins;
 import io.rpmem.store.protocol.Reply.Page;
 import io.rpmem.store.protocol.Reply.SharedFile;
 import io.rpmem.store.protocol.Request.Locate;
@@ -27,9 +31,14 @@ final class PageBuilder {
 
   private static final int MAX_EXTENTS = 4096;
 
+  /** Fewer look-ups than this take less time than the request around them. */
+  private static final int MIN_MERGED_MAPS = 64;
+
   private final MapFinder store;
   private final Staging staging;
   private final Locate request;
+  private final Merging merging;
+  private final Ranges ranges = new Ranges();
   private final long[] mapBytes;
   private final List<StoredMap> pinned = new ArrayList<>();
   private final List<PoolFile> files = new ArrayList<>();
@@ -41,40 +50,31 @@ final class PageBuilder {
   private boolean needsPin;
   private Span span;
   private long stagedBytes;
+  private long overflowBytes;
+  private long mergedBytes;
 
   PageBuilder(MapFinder store, Staging staging, Locate request, boolean sameHost) {
     this.store = store;
     this.staging = staging;
     this.request = request;
+    this.merging = request.merging().orElse(Merging.GATHER);
     this.mapping = sameHost;
     this.mapBytes = new long[request.mapIds().length];
     this.roomBytes = request.urgent() ? Page.MAX_URGENT_BYTES : Page.MAX_BYTES;
   }
 
   /** Adds maps until the page is full. After an exception, {@link #mapId} is at fault. */
-  void fill() throws IOException {
-    Ranges ranges = new Ranges();
-    boolean hasRoom = true;
-    for (; hasRoom && maps < mapBytes.length; maps++) {
-      StoredMap map = store.pin(request.shuffleId(), mapId());
-      if (map == null && maps > 0) {
-        // The reader gets the maps before it, and may find this one on another server.
-        break;
+  void fill(MergedCopies merged) throws IOException {
+    Window window =
+        gainsFromMerging() ? merged.find(request.shuffleId(), request.startPartition()) : null;
+    try {
+      for (boolean more = true; more && maps < mapBytes.length; ) {
+        int cell = window == null ? -1 : window.cellOf(request.startPartition(), mapId());
+        more = cell < 0 ? addMap() : addCell(window, cell);
       }
-      if (map == null) {
-        throw new IOException("the store does not hold it");
-      }
-      needsPin = false;
-      try {
-        ranges.find(map, request.startPartition(), request.endPartition());
-        mapBytes[maps] = ranges.totalBytes();
-        hasRoom = addRanges(map, ranges, maps == 0 ? request.skipBytes() : 0);
-      } finally {
-        if (needsPin) {
-          pinned.add(map);
-        } else {
-          map.unpin();
-        }
+    } finally {
+      if (window != null) {
+        window.free();
       }
     }
     if (span != null) {
@@ -107,7 +107,8 @@ final class PageBuilder {
         peer,
         Arrays.copyOf(mapBytes, maps),
         Arrays.copyOf(extents, extentLongs),
-        shared);
+        shared,
+        request.merging().map(any -> new Origins((int) overflowBytes, (int) mergedBytes)));
   }
 
   /** Call once, when the page's extents can no longer be read. */
@@ -118,22 +119,85 @@ final class PageBuilder {
     }
   }
 
+  /**
+   * Adjacent partitions lie together in each run already, and a reader that maps the pool makes no
+   * reads.
+   */
+  private boolean gainsFromMerging() {
+    return merging == Merging.AHEAD
+        && !mapping
+        && request.endPartition() - request.startPartition() == 1
+        && mapBytes.length >= MIN_MERGED_MAPS;
+  }
+
+  /** Adds the next map from where it lies. False if the page ends with it or before it. */
+  private boolean addMap() throws IOException {
+    StoredMap map = store.pin(request.shuffleId(), mapId());
+    if (map == null && maps > 0) {
+      // The reader gets the maps before it, and may find this one on another server.
+      return false;
+    }
+    if (map == null) {
+      throw new IOException("the store does not hold it");
+    }
+    needsPin = false;
+    try {
+      ranges.find(map, request.startPartition(), request.endPartition());
+      mapBytes[maps] = ranges.totalBytes();
+      boolean hasRoom = addRanges(map);
+      maps++;
+      return hasRoom;
+    } finally {
+      if (needsPin) {
+        pinned.add(map);
+      } else {
+        map.unpin();
+      }
+    }
+  }
+
+  /** Adds the next map from its merged copy. False if the page filled first. */
+  private boolean addCell(Window window, int cell) throws IOException {
+    int start = window.start(cell);
+    int bytes = window.start(cell + 1) - start;
+    long left = Math.max(bytes - skipBytes(), 0);
+    long added = 0;
+    if (left > 0 && hasRoom()) {
+      added = stage(window, start + bytes - left, Math.min(left, roomBytes));
+      roomBytes = added == 0 ? 0 : roomBytes - added;
+      mergedBytes += added;
+      overflowBytes += window.isFromDisk(cell) ? added : 0;
+    }
+    mapBytes[maps++] = bytes;
+    return added == left;
+  }
+
+  /** How much of the next map the reader has already. */
+  private long skipBytes() {
+    return maps == 0 ? request.skipBytes() : 0;
+  }
+
+  private boolean hasRoom() {
+    return roomBytes > 0 && extentLongs < MAX_EXTENTS * Page.EXTENT_LONGS;
+  }
+
   /** False if the page filled first. */
-  private boolean addRanges(StoredMap map, Ranges ranges, long skipBytes) throws IOException {
-    long skip = skipBytes;
+  private boolean addRanges(StoredMap map) throws IOException {
+    long skip = skipBytes();
     for (int range = 0; range < ranges.count(); range++) {
       long end = ranges.end(range);
       long bytes = end - ranges.start(range);
       long position = end - Math.max(bytes - skip, 0);
       skip = Math.max(skip - bytes, 0);
       while (position < end) {
-        if (roomBytes == 0 || extentLongs == MAX_EXTENTS * Page.EXTENT_LONGS) {
+        if (!hasRoom()) {
           return false;
         }
         int block = map.blockAt(position);
         long part = Math.min(Math.min(end, map.blockStart(block + 1)) - position, roomBytes);
         long from = position - map.blockStart(block);
-        long added = add(map.block(block), from, part, bytes < GATHER_BELOW_BYTES);
+        boolean gathers = merging != Merging.OFF && bytes < GATHER_BELOW_BYTES;
+        long added = add(map.block(block), from, part, gathers);
         roomBytes = added == 0 ? 0 : roomBytes - added;
         position += added;
       }
@@ -142,14 +206,14 @@ final class PageBuilder {
   }
 
   /** Returns how many of the bytes the page took. */
-  private long add(Block block, long from, long bytes, boolean tiny) throws IOException {
+  private long add(Block block, long from, long bytes, boolean gathers) throws IOException {
     if (block instanceof MemoryBlock inPool) {
       Region region = inPool.region();
       if (mapping) {
         needsPin = true;
         return addExtent(indexOf(inPool.file()), inPool.offset() + from, bytes);
       }
-      if (region != null && !tiny) {
+      if (region != null && !gathers) {
         needsPin = true;
         return addExtent(region.key(), region.remoteAddress(inPool.address() + from), bytes);
       }
@@ -159,7 +223,9 @@ final class PageBuilder {
       return 0;
     }
     mapping = false;
-    return stage(block, from, bytes);
+    long staged = stage(block, from, bytes);
+    overflowBytes += block instanceof MemoryBlock ? 0 : staged;
+    return staged;
   }
 
   private long stage(Block block, long from, long bytes) throws IOException {

@@ -11,8 +11,10 @@ import io.rpmem.transport.Peer;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.Random;
 import java.util.UUID;
+import java.util.stream.Stream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
@@ -59,7 +61,7 @@ class WireTest {
     assertThatThrownBy(() -> Request.decode(newer)).hasMessageContaining("version 1 met version 2");
 
     List<SharedFile> files = List.of(new SharedFile(0, 100, 0, "/pool"));
-    Page overrun = new Page(1, 1, PEER, new long[] {2}, new long[] {0, 99, 2}, files);
+    Page overrun = new Page(1, 1, PEER, new long[] {2}, new long[] {0, 99, 2}, files, Optional.empty());
     assertThatThrownBy(() -> Reply.decode(overrun.encode())).hasMessageContaining("outside");
   }
 
@@ -73,7 +75,8 @@ class WireTest {
         start + random.nextInt(1000),
         random.nextLong(1L << 40),
         random.nextBoolean(),
-        random.longs(random.nextInt(10)).toArray());
+        random.longs(random.nextInt(10)).toArray(),
+        Stream.of(Merging.values()).skip(random.nextInt(4)).findFirst());
   }
 
   private static Page page(Random random) {
@@ -89,6 +92,7 @@ class WireTest {
         PEER,
         random.longs(random.nextInt(10), 0, 1L << 40).toArray(),
         extents,
-        random.nextBoolean() ? List.of(file) : List.of());
+        random.nextBoolean() ? List.of(file) : List.of(),
+        Optional.of(new Reply.Origins(random.nextInt(), random.nextInt())).filter(any -> random.nextBoolean()));
   }
 }
