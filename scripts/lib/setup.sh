@@ -6,6 +6,23 @@ CACHE=${RPMEM_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/rpmem-shuffle}
 # The tested release of each supported Spark line, oldest first.
 SPARK_VERSIONS=(3.5.10 4.0.5 4.1.4 4.2.1 4.3.0)
 
+# refuse MESSAGE: for wrong usage.
+refuse() {
+  printf 'error: %s\n' "$*" >&2
+  exit 2
+}
+
+# standard_options USAGE ARGUMENT...: answers --help and --version, wherever they stand, and exits.
+standard_options() {
+  local argument
+  for argument in "${@:2}"; do
+    case $argument in
+      -h | --help) echo "$1" && exit ;;
+      -V | --version) sed -n 's|^  <version>\(.*\)</version>|rpmem \1|p' "$ROOT/pom.xml" && exit ;;
+    esac
+  done
+}
+
 say() { printf '==> %s\n' "$*" >&2; }
 
 die() {
@@ -74,6 +91,23 @@ need_spark() {
   [[ -x $SPARK_HOME/bin/spark-submit ]] ||
     die "SPARK_HOME=$SPARK_HOME has no bin/spark-submit. Correct it, or unset it to have Spark installed."
   export SPARK_HOME
+}
+
+# Puts promtool on the PATH. Its package is only unpacked: installing it would start a Prometheus.
+need_promtool() {
+  local folder=$CACHE/promtool partial
+  ! command -v promtool >/dev/null && command -v apt-get >/dev/null || return 0
+  if [[ ! -d $folder ]]; then
+    say "Unpacking promtool into $folder"
+    mkdir -p "$CACHE"
+    partial=$(mktemp -d "$folder.XXXXXX")
+    # Newer releases have split it from the prometheus package.
+    (cd "$partial" && { apt-get download -qq promtool 2>/dev/null || apt-get download -qq prometheus; } &&
+      dpkg-deb --fsys-tarfile ./*.deb | tar -x --strip-components=3 ./usr/bin/promtool && rm ./*.deb) ||
+      { rm -rf "$partial" && die "cannot download promtool. Run: sudo apt-get update"; }
+    mv -T "$partial" "$folder"
+  fi
+  PATH=$PATH:$folder
 }
 
 jdk_home() {
