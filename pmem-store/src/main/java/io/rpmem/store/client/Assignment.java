@@ -27,7 +27,8 @@ final class Assignment {
   /**
    * Leaves out sources with no maps.
    *
-   * @param turn such as the partition. Each turn ranks the servers anew, which evens out their load.
+   * @param turn such as the partition. Each turn ranks the servers anew, which evens out their
+   *     load.
    */
   static List<Share> of(List<Source> sources, int turn, Predicate<StoreAddress> isLive)
       throws IOException {

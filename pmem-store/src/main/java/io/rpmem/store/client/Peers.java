@@ -29,7 +29,9 @@ final class Peers {
       return known;
     }
     StoreAddress store = StoreAddress.parse(address);
-    StoreLink link = new StoreLink(store, rpc.connection(store.host(), store.port()), bootId, Optional.of(Merging.GATHER));
+    StoreLink link =
+        new StoreLink(
+            store, rpc.connection(store.host(), store.port()), bootId, Optional.of(Merging.GATHER));
     StoreLink chosen =
         links.merge(address, link, (old, fresh) -> old.connection.isOpen() ? old : fresh);
     if (chosen == link) {

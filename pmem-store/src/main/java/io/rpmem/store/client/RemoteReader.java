@@ -181,9 +181,7 @@ final class RemoteReader implements SourceReader {
   private void lapsed() throws FetchException {
     if (++fruitless == MAX_FRUITLESS_LOCATES) {
       throw plan.failure(
-          map,
-          "each lease ran out before a megabyte arrived. Raise spark.network.timeout.",
-          null);
+          map, "each lease ran out before a megabyte arrived. Raise spark.network.timeout.", null);
     }
     locateAgain();
   }

@@ -15,7 +15,8 @@ interface Route {
    * @param source that of the map which the reader is in
    * @param progressed whether the reader has got further since the last failure
    */
-  default void recover(int source, FetchException failure, boolean progressed, BooleanSupplier closed)
+  default void recover(
+      int source, FetchException failure, boolean progressed, BooleanSupplier closed)
       throws IOException {
     throw failure;
   }

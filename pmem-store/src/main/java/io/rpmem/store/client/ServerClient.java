@@ -269,7 +269,9 @@ public final class ServerClient implements MapStore {
       return known;
     }
     if (server.version() < 2 && merging != Merging.GATHER && !toldOfOldServer.getAndSet(true)) {
-      LOG.info("The server at {} is of an earlier release, so it reads as with spark.shuffle.rpmem.merge=gather.", server.address());
+      LOG.info(
+          "The server at {} is of an earlier release, so it reads as with spark.shuffle.rpmem.merge=gather.",
+          server.address());
     }
     StoreLink link =
         new StoreLink(

@@ -19,9 +19,10 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
- * Reads from the server that a plan was assigned to, and fails over: to the other replicas of the map
- * that it is in, then to the other live servers, where a lost copy may have been made again, and last
- * to a server that comes back. It stays with a server for as long as that has the plan's next maps.
+ * Reads from the server that a plan was assigned to, and fails over: to the other replicas of the
+ * map that it is in, then to the other live servers, where a lost copy may have been made again,
+ * and last to a server that comes back. It stays with a server for as long as that has the plan's
+ * next maps.
  */
 final class ServerRoute implements Route {
   /**
@@ -61,7 +62,8 @@ final class ServerRoute implements Route {
   }
 
   @Override
-  public void recover(int source, FetchException failure, boolean progressed, BooleanSupplier closed)
+  public void recover(
+      int source, FetchException failure, boolean progressed, BooleanSupplier closed)
       throws IOException {
     if (progressed) {
       replicas.clear();

@@ -54,7 +54,14 @@ public final class StoreClient implements MapStore {
     try {
       LocateService service =
           new LocateService(
-              store, MergedCopies.NONE, pool.limitBytes(), storeId, bootId, regions, config.timeout(), store::release);
+              store,
+              MergedCopies.NONE,
+              pool.limitBytes(),
+              storeId,
+              bootId,
+              regions,
+              config.timeout(),
+              store::release);
       store.retain();
       teardown.addLast(service::close);
       RpcServer server = RpcServer.start(rpcConfig, config.host(), config.ports(), service);

@@ -3,7 +3,9 @@ package io.rpmem.store.maps;
 import io.rpmem.store.maps.RunIndex.Run;
 import java.io.IOException;
 
-/** The sizes of adjacent partitions' segments in one run. It is filled again for each. One thread. */
+/**
+ * The sizes of adjacent partitions' segments in one run. It is filled again for each. One thread.
+ */
 public final class Segments {
   private final RunIndex.Cursor cursor = new RunIndex.Cursor();
   private final int startPartition;

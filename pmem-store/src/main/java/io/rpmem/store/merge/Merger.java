@@ -60,7 +60,9 @@ public final class Merger {
   /** The one that was longest unread comes first. */
   private final Map<Place, Window> windows = new LinkedHashMap<>(16, 0.75f, true);
 
-  /** Its head is the work under way. One piece runs at a time, so merging takes one core at most. */
+  /**
+   * Its head is the work under way. One piece runs at a time, so merging takes one core at most.
+   */
   private final Deque<Runnable> queue = new ArrayDeque<>();
 
   private long heldBytes;
@@ -83,10 +85,6 @@ public final class Merger {
   /** Drops every window. Call when no work runs any more. */
   public synchronized void close() {
     List.copyOf(shuffles.keySet()).forEach(this::forget);
-  }
-
-  synchronized long heldBytes() {
-    return heldBytes;
   }
 
   private synchronized Window find(Key key, int partition) {
@@ -164,7 +162,8 @@ public final class Merger {
   private synchronized void noteFailure(Shuffle shuffle, Exception cause) {
     if (isCurrent(shuffle) && !warned) {
       warned = true;
-      LOG.warn("A merge failed, so its readers get their segments one by one: {}", cause.toString());
+      LOG.warn(
+          "A merge failed, so its readers get their segments one by one: {}", cause.toString());
     }
   }
 

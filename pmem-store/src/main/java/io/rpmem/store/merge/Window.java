@@ -7,9 +7,9 @@ import java.io.IOException;
 import java.util.BitSet;
 
 /**
- * A copy in DRAM of some adjacent partitions of many maps, in the order in which reducers read them.
- * A cell is one partition of one map: its segments, run by run. Each holder calls {@link #free}
- * once. Thread-safe once it has been filled.
+ * A copy in DRAM of some adjacent partitions of many maps, in the order in which reducers read
+ * them. A cell is one partition of one map: its segments, run by run. Each holder calls {@link
+ * #free} once. Thread-safe once it has been filled.
  *
  * <pre>
  * | each cell's start, and the last one's end: i32 | first partition: map 0, map 1, ... | next ... |

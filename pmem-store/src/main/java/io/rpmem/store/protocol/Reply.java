@@ -111,7 +111,7 @@ public sealed interface Reply {
               Wire.getLongs(in),
               Wire.getLongs(in),
               decodeFiles(in),
- hasOrigins ? Optional.of(new Origins(in.getInt(), in.getInt())) : Optional.empty());
+              hasOrigins ? Optional.of(new Origins(in.getInt(), in.getInt())) : Optional.empty());
       for (long bytes : page.mapBytes) {
         Wire.require(bytes >= 0, "a map has a negative size");
       }

@@ -11,7 +11,8 @@ public sealed interface Request {
 
   /** Whether a message claims to be one of these, and not a {@link ServerRequest}. */
   static boolean isOne(byte[] message) {
-    return message.length > 1 && (message[1] == Wire.LOCATE || message[1] == Wire.LOCATE_2 || message[1] == Wire.RELEASE);
+    return message.length > 1
+        && (message[1] == Wire.LOCATE || message[1] == Wire.LOCATE_2 || message[1] == Wire.RELEASE);
   }
 
   static Request decode(byte[] message) throws IOException {

@@ -27,6 +27,7 @@ public final class Wire {
 
   /** Of this form. A later protocol adds types, and changes no message. */
   static final byte VERSION = 1;
+
   private static final int HEADER_BYTES = 2;
 
   interface Body<T> {

@@ -61,7 +61,8 @@ class WireTest {
     assertThatThrownBy(() -> Request.decode(newer)).hasMessageContaining("version 1 met version 2");
 
     List<SharedFile> files = List.of(new SharedFile(0, 100, 0, "/pool"));
-    Page overrun = new Page(1, 1, PEER, new long[] {2}, new long[] {0, 99, 2}, files, Optional.empty());
+    Page overrun =
+        new Page(1, 1, PEER, new long[] {2}, new long[] {0, 99, 2}, files, Optional.empty());
     assertThatThrownBy(() -> Reply.decode(overrun.encode())).hasMessageContaining("outside");
   }
 
@@ -93,6 +94,7 @@ class WireTest {
         random.longs(random.nextInt(10), 0, 1L << 40).toArray(),
         extents,
         random.nextBoolean() ? List.of(file) : List.of(),
-        Optional.of(new Reply.Origins(random.nextInt(), random.nextInt())).filter(any -> random.nextBoolean()));
+        Optional.of(new Reply.Origins(random.nextInt(), random.nextInt()))
+            .filter(any -> random.nextBoolean()));
   }
 }

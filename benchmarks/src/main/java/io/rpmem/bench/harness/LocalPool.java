@@ -1,0 +1,57 @@
+package io.rpmem.bench.harness;
+
+import static java.util.stream.Collectors.joining;
+
+import io.rpmem.bench.servers.ServerProcess;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Servers on this machine's loopback. They share its cores with the executors. */
+final class LocalPool implements AutoCloseable {
+  static final String PREFIX = "spark.shuffle.rpmem.";
+
+  private final List<ServerProcess> servers = new ArrayList<>();
+
+  LocalPool(Cluster cluster, int count, long poolBytes) throws IOException {
+    if (!cluster.isLocal()) {
+      throw new RunFailedException(
+          "this work starts servers on this machine's loopback, so it cannot run with --master.");
+    }
+    try {
+      while (servers.size() < count) {
+        // To a writer, each loopback address is another host.
+        String host = "127.0.0." + (servers.size() + 1);
+        servers.add(
+            new ServerProcess(List.of(), cluster.dist(), cluster.scratch(), host, poolBytes));
+      }
+    } catch (IOException e) {
+      close();
+      throw e;
+    }
+  }
+
+  /** The settings that use these servers. {@code more} are pairs of our names and their values. */
+  Map<String, String> conf(String store, int replicas, String... more) {
+    Map<String, String> conf = new HashMap<>();
+    conf.put(PREFIX + "store", store);
+    conf.put(
+        PREFIX + "servers", servers.stream().map(ServerProcess::address).collect(joining(",")));
+    conf.put(PREFIX + "replicas", Integer.toString(replicas));
+    for (int at = 0; at < more.length; at += 2) {
+      conf.put(PREFIX + more[at], more[at + 1]);
+    }
+    return conf;
+  }
+
+  double cpuSeconds() {
+    return servers.stream().mapToDouble(ServerProcess::cpuSeconds).sum();
+  }
+
+  @Override
+  public void close() {
+    servers.forEach(ServerProcess::close);
+  }
+}

@@ -1,0 +1,229 @@
+package io.rpmem.it;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rpmem.it.driver.Await;
+import io.rpmem.it.driver.Driver;
+import io.rpmem.it.driver.Executor;
+import io.rpmem.it.driver.Flags;
+import io.rpmem.it.driver.Settings;
+import io.rpmem.it.jobs.Answer;
+import io.rpmem.it.jobs.Format;
+import io.rpmem.it.jobs.Payload;
+import io.rpmem.it.jobs.Placed;
+import io.rpmem.it.jobs.RandomJob;
+import io.rpmem.it.jobs.RddJob;
+import io.rpmem.it.jobs.Shuffles;
+import io.rpmem.it.launch.Drivers;
+import io.rpmem.it.launch.Heavy;
+import io.rpmem.it.launch.OnSpark;
+import io.rpmem.it.launch.Session;
+import io.rpmem.it.servers.Server;
+import io.rpmem.it.servers.Servers;
+import java.io.Serializable;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.spark.HashPartitioner;
+import org.apache.spark.TaskContext;
+import org.apache.spark.api.java.JavaPairRDD;
+import org.apache.spark.executor.TaskMetrics;
+import org.apache.spark.shuffle.ShuffleHandle;
+import org.apache.spark.util.TaskCompletionListener;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/**
+ * Jobs that are wide enough to be merged, or short enough of memory to spill, on a pool of three.
+ */
+@Heavy
+@OnSpark
+@Order(103)
+class AcceleratorTest {
+  private static final int MAPS = 120;
+  private static final int REDUCERS = 24;
+  private static final int ROWS = 24_000;
+  private static final int SPILLED_MIB = 16;
+
+  private static Servers servers;
+  private static Session cluster;
+
+  @BeforeAll
+  static void startThePool(Drivers drivers) throws Exception {
+    servers = new Servers(drivers.spark(), "accelerators");
+    for (int count = 0; count < 3; count++) {
+      servers.add();
+    }
+    servers.start();
+    cluster = drivers.ours(servers.use(Settings.SPILLING.withAll(Settings.FABRIC), "pool"));
+  }
+
+  @AfterAll
+  static void killThePool(Drivers drivers) throws Exception {
+    drivers.ours().stopContext();
+    servers.close();
+  }
+
+  @BeforeEach
+  void startFromAnEmptyPool() {
+    List<String> addresses = servers.addresses();
+    cluster.run(
+        driver -> {
+          Placed.awaitUseOf(driver, addresses);
+          driver.removeShuffles();
+        });
+  }
+
+  static Stream<RandomJob> wideJobs() {
+    return RandomJob.stream(Integer.getInteger("it.jobs", 2)).map(RandomJob::widened);
+  }
+
+  @ParameterizedTest
+  @MethodSource("wideJobs")
+  void wideRandomJobsGiveStockAnswers(RandomJob job, Drivers drivers) {
+    assertThat(cluster.call(job)).isEqualTo(drivers.reference(job, job));
+  }
+
+  @Test
+  void mergedReadsLeaveOutALosingAttemptAndKeepToAMapRange() {
+    cluster.run(
+        driver -> {
+          driver.allowFailures();
+          var input = tinyBlocks(driver);
+          var shuffled =
+              Shuffles.byHash(
+                  input.mapPartitionsToPair(
+                      records -> {
+                        failOnceAfterTheCommit();
+                        return records;
+                      }),
+                  REDUCERS);
+          assertThat(awaitMerging(driver, shuffled)).isEqualTo(Answer.of(input));
+          assertThat(driver.events().failures()).hasSize(1);
+
+          ShuffleHandle handle = Shuffles.behind(shuffled).shuffleHandle();
+          long merged = driver.gauges().get("mergedBytes");
+          var ranges =
+              Payload.tasks(driver.sc(), REDUCERS)
+                  .flatMapToPair(at -> Shuffles.read(handle, 5, MAPS, at, at + 1));
+          var written =
+              input.mapPartitionsWithIndex(
+                  (map, records) -> map < 5 ? Collections.emptyIterator() : records, false);
+          assertThat(Answer.of(ranges)).isEqualTo(Answer.of(JavaPairRDD.fromJavaRDD(written)));
+          assertThat(driver.gauges().get("mergedBytes")).isGreaterThan(merged);
+        });
+  }
+
+  @Test
+  void aSortThatSpillsHeavilyLeavesNoFileOnTheComputeHost() throws Exception {
+    try (var job =
+        cluster.start(
+            (driver, flags) -> {
+              Answer answer = Answer.ofSorted(spillingSort(driver, flags));
+              assertThat(driver.events().sum(TaskMetrics::diskBytesSpilled))
+                  .isGreaterThan(SPILLED_MIB * Payload.MIB * 3L / 4);
+              assertThat(driver.pools()).isEmpty();
+              return answer;
+            })) {
+      job.at("merging", () -> assertThat(servers.total("maps")).isGreaterThan(10));
+      assertThat(job.result()).isEqualTo(Payload.sortedAnswer(2, SPILLED_MIB / 2));
+    }
+    servers.awaitMaps(4);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"KILL", "STOP"})
+  void aLostServerFailsNoTaskThatReadsSpillsOrMergedBlocks(String signal) throws Exception {
+    Server victim = servers.all().get(0);
+    try (var job =
+        cluster.start(
+            (driver, flags) -> {
+              var shuffled = Shuffles.byHash(tinyBlocks(driver), REDUCERS);
+              Answer before = awaitMerging(driver, shuffled);
+              Answer answer = Answer.ofSorted(spillingSort(driver, flags));
+              assertThat(Answer.of(shuffled)).isEqualTo(before);
+              assertThat(driver.events().successfulMapTasks()).isEqualTo(MAPS + 2);
+              return answer;
+            })) {
+      job.at("merging", signal.equals("KILL") ? victim::kill : () -> victim.signal(signal));
+      assertThat(job.result()).isEqualTo(Payload.sortedAnswer(2, SPILLED_MIB / 2));
+    } finally {
+      servers.start();
+      victim.signal("CONT");
+    }
+    // The victim was away when the task freed its spills.
+    servers.awaitMaps(2 * (MAPS + 2));
+  }
+
+  @Test
+  void theSpillsOfADeadExecutorAreFreed() throws Exception {
+    try (var job =
+        cluster.start(
+            (driver, flags) -> {
+              driver.allowFailures();
+              Answer answer = Answer.ofSorted(spillingSort(driver, flags));
+              assertThat(driver.events().removedExecutors()).hasSize(1);
+              return answer;
+            })) {
+      job.at("merging", () -> Executor.signal(Long.parseLong(job.flags().await("pid")), "KILL"));
+      assertThat(job.result()).isEqualTo(Payload.sortedAnswer(2, SPILLED_MIB / 2));
+    }
+    servers.awaitMaps(4);
+  }
+
+  private static JavaPairRDD<Long, String> tinyBlocks(Driver driver) {
+    return RddJob.pairs(driver.sc(), MAPS, ROWS, ROWS, 1);
+  }
+
+  /** Reads the shuffle until some of it has come merged, and returns that reading's answer. */
+  private static Answer awaitMerging(Driver driver, JavaPairRDD<Long, String> shuffled)
+      throws Exception {
+    driver.keep(shuffled);
+    long before = driver.gauges().get("mergedBytes");
+    Answer[] answer = new Answer[1];
+    Await.passing(
+        () -> {
+          answer[0] = Answer.of(shuffled);
+          assertThat(driver.gauges().get("mergedBytes")).isGreaterThan(before);
+        });
+    return answer[0];
+  }
+
+  /** Its one reducer pauses when it has opened its spills. No server can sort for it. */
+  private static JavaPairRDD<Long, byte[]> spillingSort(Driver driver, Flags flags) {
+    var sorted =
+        Format.KRYO.on(
+            Payload.rdd(driver.sc(), 2, SPILLED_MIB / 2)
+                .repartitionAndSortWithinPartitions(
+                    new HashPartitioner(1), (Comparator<Long> & Serializable) Long::compare));
+    driver.keep(sorted);
+    return sorted.mapPartitionsToPair(
+        records -> {
+          assertThat(records.hasNext()).isTrue();
+          assertThat(Executor.blockFiles()).isEmpty();
+          if (TaskContext.get().attemptNumber() == 0) {
+            flags.raise("pid", Executor.pid());
+            flags.pause("merging");
+          }
+          return records;
+        });
+  }
+
+  private static void failOnceAfterTheCommit() {
+    TaskContext context = TaskContext.get();
+    if (context.partitionId() == 9 && context.attemptNumber() == 0) {
+      context.addTaskCompletionListener(
+          (TaskCompletionListener)
+              task -> {
+                throw new IllegalStateException("This attempt is meant to lose");
+              });
+    }
+  }
+}
