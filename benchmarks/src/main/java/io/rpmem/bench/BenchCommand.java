@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.toList;
 import io.rpmem.bench.harness.BaselineSearch;
 import io.rpmem.bench.harness.Cluster;
 import io.rpmem.bench.harness.Comparison;
+import io.rpmem.bench.harness.PoolStudies;
 import io.rpmem.bench.harness.RunFailedException;
 import io.rpmem.bench.harness.SideStudies;
 import io.rpmem.bench.harness.StoreStudy;
@@ -35,7 +36,7 @@ import picocli.CommandLine.Parameters;
     })
 final class BenchCommand implements Callable<Integer> {
   private static final List<String> STUDIES =
-      List.of("scale", "throttled", "transport", "stores", "link");
+      List.of("scale", "throttled", "transport", "stores", "link", "merge", "spills", "index");
 
   @Mixin ClusterOptions options;
 
@@ -43,7 +44,8 @@ final class BenchCommand implements Callable<Integer> {
       paramLabel = "WORK",
       description = {
         "Any of terasort, small-rdd, small-df, reduce-by-key, tpcds, scale (with the idle test),",
-        "throttled, transport, stores (node and pool) and link (reads from a pool).",
+        "throttled, transport, stores (node and pool), link (reads from a pool),",
+        "merge, spills (to a pool) and index (100 million segments).",
         "The default is all. 'report' only writes the report again."
       })
   List<String> names = List.of();
@@ -110,6 +112,16 @@ final class BenchCommand implements Callable<Integer> {
     }
     if (wants("link")) {
       stores.links();
+    }
+    var pools = new PoolStudies(cluster, results, repeats);
+    if (wants("merge")) {
+      pools.merge();
+    }
+    if (wants("spills")) {
+      pools.spills();
+    }
+    if (wants("index")) {
+      pools.index();
     }
   }
 

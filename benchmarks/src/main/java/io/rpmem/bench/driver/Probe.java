@@ -122,7 +122,7 @@ record Probe(
         stores.add(end.gauges.get("medium") + ", " + end.gauges.get("provider"));
       }
       for (var gauge : end.gauges.entrySet()) {
-        if (gauge.getKey().endsWith("Bytes") && gauge.getValue() instanceof Long value) {
+        if (gauge.getKey().matches(".*(Bytes|Reads)") && gauge.getValue() instanceof Long value) {
           long earlier = (Long) start.gauges.getOrDefault(gauge.getKey(), 0L);
           storeBytes.merge(gauge.getKey(), value - earlier, Long::sum);
         }

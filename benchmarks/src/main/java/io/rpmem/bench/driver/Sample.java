@@ -31,7 +31,7 @@ public record Sample(
    * @param peakPrivateBytes peak resident memory without mapped files, so without the pool
    * @param storeThreads the threads named rpmem-*
    * @param store "medium, provider" as the manager reports them, or empty on stock Spark
-   * @param storeBytes the growth of each of the manager's byte counters
+   * @param storeBytes the growth of each of the manager's counters of bytes and of reads
    */
   public record Executors(
       int count,

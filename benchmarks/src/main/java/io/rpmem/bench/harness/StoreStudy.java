@@ -1,7 +1,5 @@
 package io.rpmem.bench.harness;
 
-import static java.util.stream.Collectors.joining;
-
 import io.rpmem.bench.job.Job;
 import io.rpmem.bench.job.LosingExecutor;
 import io.rpmem.bench.report.Placement;
@@ -10,7 +8,6 @@ import io.rpmem.bench.report.Side;
 import io.rpmem.bench.report.StoreRuns;
 import io.rpmem.bench.report.Tuning;
 import io.rpmem.bench.servers.PoolReads;
-import io.rpmem.bench.servers.ServerProcess;
 import io.rpmem.bench.servers.ShapedLink;
 import java.io.Closeable;
 import java.io.IOException;
@@ -27,7 +24,6 @@ import java.util.stream.Stream;
  * once, so those that are to be compared closely take turns, and the pairs follow each other.
  */
 public record StoreStudy(Cluster cluster, Results results, int repeats) {
-  private static final String PREFIX = "spark.shuffle.rpmem.";
   private static final int POOL_SERVERS = 3;
 
   /** A bare TCP stream fills both on two cores. */
@@ -45,35 +41,30 @@ public record StoreStudy(Cluster cluster, Results results, int repeats) {
     results.stores().clear();
     // Like the embedded store's, these pools stay under half full, so nothing is compressed for
     // room.
-    race(
-        teraSort,
-        repeats,
-        List.of(),
-        new Entrant(StoreRuns.STOCK, Side.STOCK, Placement.SAME_HOST, Map.of()));
-    withServers(
-        1,
-        Workloads.SORT_BYTES * 5 / 2,
-        servers ->
-            // These two are close, so they get more turns.
-            race(
-                teraSort,
-                3 * repeats,
-                servers,
-                new Entrant(StoreRuns.EMBEDDED, Side.OURS, Placement.SAME_HOST, Map.of()),
-                new Entrant(
-                    StoreRuns.NODE, Side.OURS, Placement.SAME_HOST, conf("node", 1, servers))));
-    withServers(
-        POOL_SERVERS,
-        Workloads.SORT_BYTES * 3 / 2,
-        servers ->
-            race(
-                teraSort,
-                repeats,
-                servers,
-                new Entrant(
-                    "pool, one replica", Side.OURS, Placement.FABRIC, conf("pool", 1, servers)),
-                new Entrant(
-                    "pool, two replicas", Side.OURS, Placement.FABRIC, conf("pool", 2, servers))));
+    try (var none = new LocalPool(cluster, 0, 0)) {
+      race(
+          teraSort,
+          repeats,
+          none,
+          new Entrant(StoreRuns.STOCK, Side.STOCK, Placement.SAME_HOST, Map.of()));
+    }
+    try (var daemon = new LocalPool(cluster, 1, Workloads.SORT_BYTES * 5 / 2)) {
+      // These two are close, so they get more turns.
+      race(
+          teraSort,
+          3 * repeats,
+          daemon,
+          new Entrant(StoreRuns.EMBEDDED, Side.OURS, Placement.SAME_HOST, Map.of()),
+          new Entrant(StoreRuns.NODE, Side.OURS, Placement.SAME_HOST, daemon.conf("node", 1)));
+    }
+    try (var pool = new LocalPool(cluster, POOL_SERVERS, Workloads.SORT_BYTES * 3 / 2)) {
+      race(
+          teraSort,
+          repeats,
+          pool,
+          new Entrant("pool, one replica", Side.OURS, Placement.FABRIC, pool.conf("pool", 1)),
+          new Entrant("pool, two replicas", Side.OURS, Placement.FABRIC, pool.conf("pool", 2)));
+    }
   }
 
   public void links() throws IOException {
@@ -102,37 +93,7 @@ public record StoreStudy(Cluster cluster, Results results, int repeats) {
     }
   }
 
-  private static Map<String, String> conf(String store, int replicas, List<ServerProcess> servers) {
-    String list = servers.stream().map(ServerProcess::address).collect(joining(","));
-    return Map.of(
-        PREFIX + "store",
-        store,
-        PREFIX + "servers",
-        list,
-        PREFIX + "replicas",
-        Integer.toString(replicas));
-  }
-
-  private interface WithServers {
-    void run(List<ServerProcess> servers) throws IOException;
-  }
-
-  private void withServers(int count, long poolBytes, WithServers work) throws IOException {
-    List<ServerProcess> servers = new ArrayList<>();
-    try {
-      while (servers.size() < count) {
-        // To a writer, each loopback address is another host.
-        String host = "127.0.0." + (servers.size() + 1);
-        servers.add(
-            new ServerProcess(List.of(), cluster.dist(), cluster.scratch(), host, poolBytes));
-      }
-      work.run(servers);
-    } finally {
-      servers.forEach(ServerProcess::close);
-    }
-  }
-
-  private void race(Workload teraSort, int rounds, List<ServerProcess> servers, Entrant... entrants)
+  private void race(Workload teraSort, int rounds, LocalPool servers, Entrant... entrants)
       throws IOException {
     Tuning best = results.baselineOf(teraSort.name());
     Job sort = teraSort.cases().get(0).ours();
@@ -151,9 +112,9 @@ public record StoreStudy(Cluster cluster, Results results, int repeats) {
       }
       for (int round = 1; round <= rounds; round++) {
         for (var turn : running.entrySet()) {
-          double before = cpuSeconds(servers);
+          double before = servers.cpuSeconds();
           turn.getValue().undisturbed().add(turn.getKey().run(sort, "run " + round));
-          turn.getValue().serverCpuSeconds().add(cpuSeconds(servers) - before);
+          turn.getValue().serverCpuSeconds().add(servers.cpuSeconds() - before);
         }
       }
       for (int round = 1; round <= repeats; round++) {
@@ -172,9 +133,5 @@ public record StoreStudy(Cluster cluster, Results results, int repeats) {
         application.close();
       }
     }
-  }
-
-  private static double cpuSeconds(List<ServerProcess> servers) {
-    return servers.stream().mapToDouble(ServerProcess::cpuSeconds).sum();
   }
 }

@@ -16,13 +16,14 @@ public final class Tables {
   private Tables() {}
 
   public static List<Table> all(Results results) {
-    return Stream.of(Stream.of(
-            ratios("Time", Ratio.headlines(results)),
-            ratios("TPC-DS by query", Ratio.select(results, true)),
-            fetchWait(results),
-            studies(results),
-            StoreTables.sorts(results),
-            StoreTables.targets(results)),
+    return Stream.of(
+            Stream.of(
+                ratios("Time", Ratio.headlines(results)),
+                ratios("TPC-DS by query", Ratio.select(results, true)),
+                fetchWait(results),
+                studies(results),
+                StoreTables.sorts(results),
+                StoreTables.targets(results)),
             results.studies().values().stream(),
             Stream.of(sideBySide(results), trials(results)))
         .flatMap(tables -> tables)

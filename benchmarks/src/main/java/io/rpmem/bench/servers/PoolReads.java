@@ -4,17 +4,11 @@ import io.rpmem.store.client.Fetch;
 import io.rpmem.store.client.MapWriter;
 import io.rpmem.store.client.ServerClient;
 import io.rpmem.store.client.Source;
-import io.rpmem.store.client.StoreConfig;
-import io.rpmem.store.cluster.Access;
-import io.rpmem.store.cluster.Application;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.SplittableRandom;
-import java.util.UUID;
 import java.util.stream.LongStream;
 import java.util.zip.CRC32C;
 
@@ -28,7 +22,6 @@ public final class PoolReads {
   private static final int SEGMENT_BYTES = 4 << 20;
   private static final int FRAME_BYTES = 128 << 10;
   private static final long BYTES = (long) MAPS * PARTITIONS * SEGMENT_BYTES;
-  private static final Duration TIMEOUT = Duration.ofSeconds(60);
 
   private final ServerClient client;
   private final byte[] frame = new byte[FRAME_BYTES];
@@ -41,31 +34,11 @@ public final class PoolReads {
 
   public static LinkResult run(ShapedLink link, Path dist, Path scratch, int repeats)
       throws IOException {
-    StoreConfig config =
-        new StoreConfig(
-            List.of(),
-            0,
-            List.of(),
-            "auto",
-            false,
-            link.nearHost(),
-            List.of(link.nearHost()),
-            0,
-            0,
-            0,
-            TIMEOUT,
-            Optional.empty(),
-            "bench");
     try (ServerProcess server =
             new ServerProcess(
                 link.launcher(), dist, scratch, link.farHost(), BYTES * 5 / 4, "--insecure");
         ServerClient client =
-            ServerClient.pool(
-                config,
-                new Application("bench", UUID.randomUUID(), server.address(), TIMEOUT),
-                1,
-                new Access(Optional.empty(), TIMEOUT, TIMEOUT),
-                () -> {})) {
+            BareClients.open(BareClients.application("bench", server), link.nearHost())) {
       PoolReads reads = new PoolReads(client);
       reads.write();
       var unusedWarmUp = reads.bytesPerSecond();

@@ -3,6 +3,7 @@ package io.rpmem.bench.transport;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.rpmem.bench.report.Spread;
 import io.rpmem.jni.RawMemory;
 import io.rpmem.transport.Fabric;
 import io.rpmem.transport.LocalBuffer;
@@ -146,7 +147,6 @@ public final class TransportComparison {
   }
 
   private static double median(List<Double> rates) {
-    List<Double> sorted = rates.stream().sorted().toList();
-    return (sorted.get((sorted.size() - 1) / 2) + sorted.get(sorted.size() / 2)) / 2;
+    return Spread.of(rates, rate -> rate).median();
   }
 }
