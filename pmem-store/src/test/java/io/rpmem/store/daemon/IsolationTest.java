@@ -57,7 +57,15 @@ class IsolationTest {
   private static Page locate(ServerLink link, int shuffleId) throws IOException {
     Request.Locate locate =
         new Request.Locate(
-            link.storeId(), BootId.read(), shuffleId, 0, 1, 0, false, new long[] {0});
+            link.storeId(),
+            BootId.read(),
+            shuffleId,
+            0,
+            1,
+            0,
+            false,
+            new long[] {0},
+            Optional.empty());
     return (Page) Reply.decode(RpcConnection.await(link.connection().call(locate.encode())));
   }
 

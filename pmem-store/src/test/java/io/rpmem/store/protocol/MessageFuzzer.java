@@ -15,6 +15,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.UUID;
@@ -86,8 +87,10 @@ public final class MessageFuzzer {
         new ServerRequest.FindKeys("key", 1).encode(),
         new ServerRequest.Enrol(ledger).encode(),
         new Reply.Unavailable(1, "gone").encode(),
-        new Request.Locate(1, id, 2, 0, 1, 0, true, pair).encode(),
-        new Reply.Page(1, 2, peer, pair, new long[] {0, 8, 8}, files).encode(),
+        new Request.Locate(1, id, 2, 0, 1, 0, true, pair, Optional.of(Merging.AHEAD)).encode(),
+        new Reply.Page(
+                1, 2, peer, pair, new long[] {0, 8, 8}, files, Optional.of(new Reply.Origins(1, 2)))
+            .encode(),
         new ServerRequest.Attach(id, "app", "a:1", 1, 1, true).encode(),
         new ServerRequest.Begin(1, map, true, new SendSource(peer, 1, 2, 3, 4, id)).encode(),
         new ServerRequest.Commit(1, 64, runs, pair).encode(),
