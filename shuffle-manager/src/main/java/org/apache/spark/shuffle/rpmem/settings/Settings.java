@@ -1,20 +1,15 @@
 package org.apache.spark.shuffle.rpmem.settings;
 
 import io.rpmem.store.client.StoreConfig;
+import io.rpmem.transport.PortRange;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import org.apache.spark.SparkConf;
 
-/** Our settings, read and checked once. {@code docs/settings.md} describes each. */
+/** The values of our {@link Declarations}, read and checked once. */
 public final class Settings {
-  private static final long MIN_BUFFER_BYTES = 1 << 20;
-
-  /** Keeps a run well below 2 GiB, whatever its index and one last record add. */
-  private static final long MAX_WRITE_BUFFER_BYTES = 128 << 20;
-
   /** Keeps a sorter's arrays within what Java can allocate. */
   private static final int MAX_BATCH_RECORDS = 1 << 28;
 
@@ -24,7 +19,7 @@ public final class Settings {
   private final String provider;
   private final boolean sameHostMapping;
   private final List<String> interfaces;
-  private final int[] ports;
+  private final PortRange ports;
   private final long readBufferBytes;
   private final long writeBufferBytes;
   private final Duration timeout;
@@ -35,15 +30,14 @@ public final class Settings {
     var values = new SettingValues(conf);
     timeout = Duration.ofSeconds(conf.getTimeAsSeconds("spark.network.timeout", "120s"));
     servers = placement(values, timeout);
-    poolDirs = values.list("pool.dir");
-    poolBytes = values.bytes("pool.size", 0, 1, Long.MAX_VALUE);
-    provider = values.text("provider", "auto").toLowerCase(Locale.ROOT);
-    sameHostMapping = values.flag("sameHostMapping", true);
-    interfaces = values.list("interface");
-    ports = values.ports("ports");
-    readBufferBytes = values.bytes("readBuffer", 0, MIN_BUFFER_BYTES, 1L << 30);
-    writeBufferBytes =
-        values.bytes("writeBuffer", 32 << 20, MIN_BUFFER_BYTES, MAX_WRITE_BUFFER_BYTES);
+    poolDirs = values.get(Declarations.POOL_DIR);
+    poolBytes = values.get(Declarations.POOL_SIZE);
+    provider = values.get(Declarations.PROVIDER);
+    sameHostMapping = values.get(Declarations.SAME_HOST_MAPPING);
+    interfaces = values.get(Declarations.INTERFACE);
+    ports = values.get(Declarations.PORTS);
+    readBufferBytes = values.get(Declarations.READ_BUFFER);
+    writeBufferBytes = values.get(Declarations.WRITE_BUFFER);
     warnings = values.warnings();
     maxBatchRecords =
         Math.min(
@@ -52,17 +46,16 @@ public final class Settings {
   }
 
   private static Optional<ServerSettings> placement(SettingValues values, Duration timeout) {
-    return switch (values.text("store", "embedded").toLowerCase(Locale.ROOT)) {
-      case "embedded" -> {
-        for (String name : ServerSettings.NAMES) {
-          values.ignore(name, "store=embedded uses no server. Set store=node or store=pool");
-        }
-        yield Optional.empty();
+    String store = values.get(Declarations.STORE);
+    if (!store.equals("embedded")) {
+      return Optional.of(ServerSettings.read(values, store.equals("pool"), timeout));
+    }
+    for (Setting<?> setting : Declarations.all()) {
+      if (setting.scope() != Setting.Scope.ALL) {
+        values.ignore(setting, "store=embedded uses no server. Set store=node or store=pool");
       }
-      case "node" -> Optional.of(ServerSettings.read(values, false, timeout));
-      case "pool" -> Optional.of(ServerSettings.read(values, true, timeout));
-      default -> throw values.invalid("store", "embedded, node or pool");
-    };
+    }
+    return Optional.empty();
   }
 
   /** Empty under the embedded placement. */
@@ -80,8 +73,8 @@ public final class Settings {
         sameHostMapping,
         host,
         interfaces,
-        ports[0],
-        ports[1],
+        ports.first(),
+        ports.last(),
         readBufferBytes,
         timeout,
         secret,

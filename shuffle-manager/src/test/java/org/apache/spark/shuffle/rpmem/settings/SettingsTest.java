@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rpmem.store.client.StoreConfig;
+import io.rpmem.store.protocol.Merging;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -74,6 +75,9 @@ class SettingsTest {
     assertThat(pool.lease()).hasMinutes(10);
     assertThat(pool.access().serverTimeout()).hasSeconds(10);
     assertThat(pool.fallback()).isFalse();
+    assertThat(pool.merge()).isEqualTo(Merging.AHEAD);
+    assertThat(pool.spillToPool()).isTrue();
+    assertThat(node.spillToPool()).isFalse();
     assertThat(node.replicas()).isOne();
     assertThat(node.servers()).isEmpty();
   }
@@ -107,11 +111,22 @@ class SettingsTest {
     "serverTimeout, 10ms, from 1s to 1h",
     "lease, -5m, from 1s to 168h",
     "lease, 99999999999999d, from 1s to 168h",
+    "label, a/b, letters",
+    "merge, on, 'off, gather or ahead'",
     "fallback, yes, true or false"
   })
   void aWrongServerValueNamesTheSettingAndTheFix(String name, String value, String fix) {
     assertThatThrownBy(() -> placed("pool", "servers", "a", name, value))
         .hasMessageContainingAll("spark.shuffle.rpmem." + name, "'" + value + "'", fix);
+  }
+
+  @Test
+  void aLabelComesBeforeTheApplicationsId() {
+    assertThat(placed("node").servers().orElseThrow().newApplication("app-1").name())
+        .isEqualTo("app-1");
+    assertThat(
+            placed("node", "label", "Etl").servers().orElseThrow().newApplication("app-1").name())
+        .isEqualTo("Etl/app-1");
   }
 
   @Test
@@ -123,7 +138,13 @@ class SettingsTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"embedded, servers, a:1", "embedded, lease, never", "node, replicas, 2"})
+  @CsvSource({
+    "embedded, servers, a:1",
+    "embedded, lease, never",
+    "embedded, merge, off",
+    "node, replicas, 2",
+    "node, spillToPool, true"
+  })
   void aSettingThatThePlacementIgnoresGetsAWarning(String store, String name, String value) {
     assertThat(placed(store, name, value).warnings())
         .singleElement()
@@ -132,11 +153,17 @@ class SettingsTest {
   }
 
   @Test
-  void aMisspeltKeyNamesTheNearestSetting() {
-    assertThat(settings("pool.sise", "8g").warnings())
+  void askingNodeForWhatItDoesAnywayGetsNoWarning() {
+    assertThat(placed("node", "replicas", "1", "spillToPool", "False").warnings()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"pool.sise, pool.size", "SORT_AT_STORE, sortAtStore", "replica, replicas"})
+  void aMisspeltKeyNamesTheNearestSetting(String typed, String real) {
+    assertThat(settings(typed, "8g").warnings())
         .singleElement()
         .asString()
-        .contains("rpmem.pool.sise", "nearest is spark.shuffle.rpmem.pool.size");
+        .contains("rpmem." + typed, "nearest is spark.shuffle.rpmem." + real + ".");
   }
 
   @Test
