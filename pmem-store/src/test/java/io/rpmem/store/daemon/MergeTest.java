@@ -98,8 +98,8 @@ class MergeTest {
 
   @Test
   void aPartitionOfSeveralPagesGoesOnInsideAMergedMap() throws Exception {
-    Shape large = new Shape(0, 100, 2, 8, 5500, 0);
-    application = cluster.start(1, node -> node.poolBytes = 320 << 20).application("pages");
+    Shape large = new Shape(0, 500, 2, 8, 1250, 0);
+    application = cluster.start(1, node -> node.poolBytes = 340 << 20).application("pages");
     client = cluster.pool(application, 1);
     addresses = large.write(client);
     awaitMerged(large, 3);

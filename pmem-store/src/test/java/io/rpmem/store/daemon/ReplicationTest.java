@@ -51,21 +51,30 @@ class ReplicationTest {
     ServerClient client = cluster.pool(application, 2);
     Shape large = new Shape(0, 1, 1, 1, 12 * MIB, 0);
     String address = large.write(client).get(0);
+    byte[] expected;
     try (Fetch fetch = large.fetch(client, address, 0, 1)) {
       assertThat(fetch.nextMap()).isTrue();
-      byte[] whole = new byte[(int) fetch.mapBytes()];
-      fetch.readFully(whole, 0, 2 * MIB);
-      cluster.nodes.get(0).stop();
-      fetch.readFully(whole, 2 * MIB, whole.length - 2 * MIB);
-      assertThat(client.stats().failovers()).isEqualTo(1);
-
-      try (Fetch again = large.fetch(client, address, 0, 1)) {
-        byte[] expected = new byte[whole.length];
-        assertThat(again.nextMap()).isTrue();
-        again.readFully(expected, 0, expected.length);
-        assertThat(Arrays.mismatch(whole, expected)).isEqualTo(-1);
-      }
+      expected = new byte[(int) fetch.mapBytes()];
+      fetch.readFully(expected, 0, expected.length);
     }
+    // A reader of this partition starts on the same one of the two each time.
+    long failovers = 0;
+    for (Cluster.Node node : cluster.nodes) {
+      ServerClient reader = cluster.pool(application, 2);
+      assertThat(reader.describe()).contains(node.address().toString());
+      try (Fetch fetch = large.fetch(reader, address, 0, 1)) {
+        assertThat(fetch.nextMap()).isTrue();
+        byte[] whole = new byte[expected.length];
+        fetch.readFully(whole, 0, 2 * MIB);
+        node.stop();
+        fetch.readFully(whole, 2 * MIB, whole.length - 2 * MIB);
+        assertThat(Arrays.mismatch(whole, expected)).isEqualTo(-1);
+        assertThat(reader.stats().failovers()).isEqualTo(fetch.totals().failovers());
+        failovers += fetch.totals().failovers();
+      }
+      node.start();
+    }
+    assertThat(failovers).isEqualTo(1);
     large.check(client, List.of(address));
   }
 
