@@ -67,6 +67,22 @@ if(RPMEM_JNI)
   add_library(rpmemjni SHARED ${jni_sources})
   target_include_directories(rpmemjni SYSTEM PRIVATE ${JNI_INCLUDE} ${JNI_INCLUDE}/linux)
   target_link_libraries(rpmemjni PRIVATE rpmem_core)
+
+  # glibc 2.32 and 2.34 moved these functions into libc under new versions, which RHEL 8 lacks. The
+  # linker finds them first in stand-ins for their old homes, so any glibc's will do at run time.
+  # The stand-ins are never shipped or loaded.
+  function(link_from_old_home library soversion)
+    list(TRANSFORM ARGN REPLACE "(.+)" "extern \"C\" void \\1() {}\n")
+    list(JOIN ARGN "" functions)
+    file(GENERATE OUTPUT old_${library}.cpp CONTENT "${functions}")
+    add_library(old_${library} SHARED "${CMAKE_CURRENT_BINARY_DIR}/old_${library}.cpp")
+    set_target_properties(old_${library} PROPERTIES OUTPUT_NAME ${library} SOVERSION ${soversion}
+                          CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY stand-ins)
+    target_link_libraries(rpmemjni PRIVATE old_${library})
+  endfunction()
+  link_from_old_home(dl 2 dlerror dlopen dlsym)
+  link_from_old_home(pthread 0 pthread_once pthread_setname_np pthread_sigmask)
+
   # nodelete: progress threads may outlive the class loader.
   target_link_options(rpmemjni PRIVATE LINKER:--no-undefined LINKER:-z,nodelete
                                        LINKER:-z,max-page-size=65536)

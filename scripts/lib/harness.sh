@@ -7,6 +7,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/setup.sh"
 harness() {
   need_spark
   "$ROOT/scripts/build"
-  exec "${JAVA_HOME:+$JAVA_HOME/bin/}java" -Drpmem.root="$ROOT" -Drpmem.cache="$CACHE" \
+  exec "${JAVA_HOME:+$JAVA_HOME/bin/}java" -Drpmem.home="$ROOT/dist" \
+    -Drpmem.root="$ROOT" -Drpmem.cache="$CACHE" \
     -cp "$ROOT/dist/benchmarks/*:$ROOT/dist/jars/*:$SPARK_HOME/jars/*" io.rpmem.bench.Main "$@"
 }

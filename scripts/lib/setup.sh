@@ -30,6 +30,12 @@ die() {
   exit 1
 }
 
+# no_arguments USAGE ARGUMENT...: for a script that takes only the standard options.
+no_arguments() {
+  standard_options "$@"
+  (($# == 1)) || refuse "unexpected argument '$2'"$'\n'"$1"
+}
+
 # need_packages NAME...: installs the Debian packages that are missing, or names them.
 need_packages() {
   if ! command -v dpkg-query >/dev/null; then
@@ -62,12 +68,14 @@ need_build_tools() {
   need_packages "${packages[@]}"
 }
 
+need_pip() { python3 -m pip --version >/dev/null 2>&1 || need_packages python3-pip; }
+
 # pip_folder NAME PIP_ARGUMENT...: installs Python packages into a cache folder, and prints it.
 pip_folder() {
   local folder=$CACHE/$1 partial
   shift
   if [[ ! -d $folder ]]; then
-    python3 -m pip --version >/dev/null 2>&1 || need_packages python3-pip
+    need_pip
     say "Installing ${*: -1} into $folder"
     mkdir -p "$CACHE"
     partial=$(mktemp -d "$folder.XXXXXX")
@@ -76,6 +84,53 @@ pip_folder() {
     mv -T "$partial" "$folder"
   fi
   printf '%s\n' "$folder"
+}
+
+# debian_folder RELEASE ARCHITECTURE PACKAGE...: unpacks Debian's packages, with all that they need,
+# into a cache folder, and prints it. An apt state of its own leaves the host as it is.
+debian_folder() {
+  local folder=$CACHE/debian-$1-$2 partial package mirror
+  if [[ ! -d $folder ]]; then
+    say "Unpacking ${*:3} into $folder"
+    mkdir -p "$CACHE"
+    partial=$(mktemp -d "$folder.XXXXXX")
+    mkdir -p "$partial"/apt/{lists,archives}/partial
+    touch "$partial/apt/status"
+    # shellcheck disable=SC2016 # apt expands it.
+    mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' | grep -m 1 '/debian/$')
+    echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $1 main" >"$partial/apt/list"
+    local apt=(apt-get -qq -o "APT::Architecture=$2" -o "APT::Architectures=$2"
+      -o "Dir::Etc::SourceList=$partial/apt/list" -o Dir::Etc::SourceParts=-
+      -o "Dir::State::Lists=$partial/apt/lists" -o "Dir::State::status=$partial/apt/status"
+      -o "Dir::Cache=$partial/apt" -o "APT::Sandbox::User=$(id -un)" -o Debug::NoLocking=1)
+    { "${apt[@]}" update && "${apt[@]}" install -y --download-only --no-install-recommends "${@:3}"; } >&2 ||
+      { rm -rf "$partial" && die "apt's mirror does not serve Debian $1 for $2."; }
+    for package in "$partial"/apt/archives/*.deb; do dpkg-deb -x "$package" "$partial"; done
+    rm -r "$partial/apt"
+    mv -T "$partial" "$folder"
+  fi
+  printf '%s\n' "$folder"
+}
+
+# conda_folder NAME ARGUMENT...: installs conda-forge's packages into a cache folder, and prints it.
+conda_folder() {
+  local folder=$CACHE/$1
+  shift
+  if [[ ! -e $folder/.complete ]]; then
+    say "Installing $* into $folder"
+    rm -rf "$folder"
+    micromamba create -q -y -p "$folder" --override-channels -c conda-forge "$@" >&2 ||
+      die "micromamba could not install $*"
+    touch "$folder/.complete"
+  fi
+  printf '%s\n' "$folder"
+}
+
+# has_conda CHECK: fails, and says that CHECK is skipped, if conda_folder cannot work here.
+has_conda() {
+  command -v micromamba >/dev/null && return
+  say "SKIPPED $1: it needs packages from conda-forge, and micromamba is not installed."
+  return 1
 }
 
 # spark_home VERSION: installs Apache Spark's own PyPI build of that version, and prints its home.

@@ -5,6 +5,7 @@
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -30,7 +31,8 @@ int open_flags(Access access) {
 
 struct stat status(int descriptor, const std::string& path) {
   struct stat result {};
-  if (fstat(descriptor, &result) != 0) throw file_error("fstat", path);
+  // glibc has a function of this name only since 2.33.
+  if (syscall(SYS_fstat, descriptor, &result) != 0) throw file_error("fstat", path);
   return result;
 }
 

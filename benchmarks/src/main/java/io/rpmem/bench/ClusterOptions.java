@@ -10,6 +10,7 @@ import picocli.CommandLine.Option;
 /** The options that every command shares. */
 final class ClusterOptions {
   static final Path ROOT = Path.of(System.getProperty("rpmem.root"));
+  private static final Path DIST = Path.of(System.getProperty("rpmem.home"));
   static final String CACHE = System.getProperty("rpmem.cache");
 
   @Option(
@@ -35,6 +36,6 @@ final class ClusterOptions {
   }
 
   Cluster open(String command, String executorMemory) throws IOException {
-    return new Cluster(ROOT.resolve("dist"), results(command), master, executorMemory, conf);
+    return new Cluster(DIST, results(command), master, executorMemory, conf);
   }
 }
