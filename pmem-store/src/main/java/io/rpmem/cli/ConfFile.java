@@ -15,15 +15,33 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.commons.text.similarity.JaroWinklerSimilarity;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.ParameterException;
 
-/** Reads {@link ServerOptions} from lines of {@code key = value}. */
-final class ConfFile {
+/**
+ * A server's conf file: {@link ServerOptions} as lines of {@code key = value}, and then sections of
+ * {@link LimitOptions}.
+ *
+ * @param values each flag's value, converted as on the command line
+ */
+record ConfFile(Map<String, Object> values, List<Section> sections) {
+  /** The limits of the applications whose names match. */
+  record Section(String pattern, Map<String, Object> values) {}
+
+  static final ConfFile EMPTY = new ConfFile(Map.of(), List.of());
+
+  private static final Pattern SECTION =
+      Pattern.compile(
+          "(?i)\\[\\s*app(?:lications?)?(?:\\s*[=:]|\\s)\\s*+(?:\"([^\"]+)\"|'([^']+)'|([^\"'\\]][^\\]]*?))\\s*]\\s*(?:[#;].*)?");
+
+  private static final JaroWinklerSimilarity LIKENESS = new JaroWinklerSimilarity();
   private static final int MAX_BYTES = 1 << 16;
   private static final Pattern SETTING = Pattern.compile("([\\w.-]+)(?:\\s*[=:]|\\s|$)\\s*(.*)");
 
@@ -32,28 +50,37 @@ final class ConfFile {
       Pattern.compile(
           "\\s*+(?:\"([^\"]*)\"|'([^']*)'|(?![\"'])([^,]*?))\\s*+(?:,|(?<![^\\s\"'])[#;].*|$)");
 
-  private ConfFile() {}
-
   /**
-   * Returns each flag's value, converted as on the command line.
+   * Reads and parses a file.
    *
    * @throws IllegalArgumentException naming the line
    */
-  static Map<String, Object> read(Path file) {
-    Map<String, Object> values = new LinkedHashMap<>();
+  static ConfFile read(Path file) {
+    return parse(file, text(file));
+  }
+
+  static ConfFile parse(Path file, String text) {
+    ConfFile conf = new ConfFile(new LinkedHashMap<>(), new ArrayList<>());
     Map<String, Integer> lineOf = new HashMap<>();
     CommandLine parser = new CommandLine(new ServerOptions());
     int number = 0;
-    for (String typed : text(file).lines().toList()) {
+    for (String typed : text.lines().toList()) {
       number++;
       String line = plain(typed);
       if (line.isEmpty() || line.startsWith("#") || line.startsWith(";")) {
         continue;
       }
       try {
+        Matcher section = SECTION.matcher(line);
+        if (section.matches()) {
+          conf.sections.add(new Section(firstGroup(section), new LinkedHashMap<>()));
+          lineOf.clear();
+          continue;
+        }
         Matcher setting = SETTING.matcher(line);
         if (!setting.matches()) {
-          throw new IllegalArgumentException("'%s' is not KEY = VALUE.".formatted(line));
+          throw new IllegalArgumentException(
+              "'%s' is not KEY = VALUE, nor [application NAME].".formatted(line));
         }
         OptionSpec option = option(parser.getCommandSpec(), setting.group(1));
         String flag = option.longestName();
@@ -63,16 +90,32 @@ final class ConfFile {
               "%s is also on line %d. Keep one.".formatted(key(option), earlier));
         }
         parser.parseArgs(flag + "=" + value(option, items(setting.group(2))));
-        values.put(flag, option.getValue());
+        conf.valuesFor(option).put(flag, option.getValue());
       } catch (IllegalArgumentException | ParameterException e) {
         throw new IllegalArgumentException(
             "%s, line %d: %s".formatted(file, number, e.getMessage()), e);
       }
     }
-    return values;
+    return conf;
   }
 
-  private static String text(Path file) {
+  /** Where the line that is being parsed belongs. */
+  private Map<String, Object> valuesFor(OptionSpec option) {
+    if (sections.isEmpty()) {
+      return values;
+    } else if (!LimitOptions.FLAGS.contains(option.longestName())) {
+      throw new IllegalArgumentException(
+          key(option) + " is for the whole server. Move it above the first [application NAME].");
+    }
+    return sections.get(sections.size() - 1).values;
+  }
+
+  /** Of a pattern whose three groups are alternatives. */
+  private static String firstGroup(Matcher matcher) {
+    return Stream.of(1, 2, 3).map(matcher::group).filter(Objects::nonNull).findFirst().orElse("");
+  }
+
+  static String text(Path file) {
     try (InputStream in = new FileInputStream(file.toFile())) {
       byte[] bytes = in.readNBytes(MAX_BYTES + 1);
       if (bytes.length > MAX_BYTES) {
@@ -98,7 +141,7 @@ final class ConfFile {
   private static OptionSpec option(CommandSpec spec, String key) {
     OptionSpec nearest =
         spec.options().stream()
-            .max(comparingDouble(option -> likeness(letters(key(option)), letters(key))))
+            .max(comparingDouble(option -> LIKENESS.apply(letters(key(option)), letters(key))))
             .orElseThrow();
     if (!letters(key(nearest)).equals(letters(key))) {
       throw new IllegalArgumentException(
@@ -114,10 +157,8 @@ final class ConfFile {
       if (!item.region(at, value.length()).lookingAt()) {
         throw new IllegalArgumentException("the quotes in %s do not match.".formatted(value));
       }
-      for (int group = 1; group <= 3; group++) {
-        if (item.group(group) != null && !item.group(group).isBlank()) {
-          items.add(item.group(group).strip());
-        }
+      if (!firstGroup(item).isBlank()) {
+        items.add(firstGroup(item).strip());
       }
     }
     return items;
@@ -149,19 +190,5 @@ final class ConfFile {
 
   private static String letters(String key) {
     return key.toLowerCase(Locale.ROOT).replaceAll("[-_.]", "");
-  }
-
-  /** From 0 to 1: the share of their letters that are in a longest common subsequence. */
-  private static double likeness(String a, String b) {
-    int[][] common = new int[a.length() + 1][b.length() + 1];
-    for (int i = 0; i < a.length(); i++) {
-      for (int j = 0; j < b.length(); j++) {
-        common[i + 1][j + 1] =
-            a.charAt(i) == b.charAt(j)
-                ? common[i][j] + 1
-                : Math.max(common[i][j + 1], common[i + 1][j]);
-      }
-    }
-    return 2.0 * common[a.length()][b.length()] / (a.length() + b.length());
   }
 }

@@ -12,6 +12,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.TypeConversionException;
 
@@ -115,6 +116,8 @@ final class ServerOptions {
       description = "Lists this server there while it runs.")
   String zooKeeper;
 
+  @Mixin LimitOptions limits = new LimitOptions();
+
   ServerConfig toConfig() throws IOException {
     return new ServerConfig(
         poolDirs,
@@ -134,7 +137,7 @@ final class ServerOptions {
         repairDelay);
   }
 
-  private static int number(String typed, int least, int most) {
+  static int number(String typed, int least, int most) {
     String text = typed.strip();
     if (text.matches("[0-9]{1,9}")) {
       int number = Integer.parseInt(text);

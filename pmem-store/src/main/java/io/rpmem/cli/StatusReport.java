@@ -1,26 +1,37 @@
 package io.rpmem.cli;
 
+import static java.util.stream.Collectors.joining;
+
 import com.google.gson.GsonBuilder;
 import com.google.gson.JsonArray;
 import com.google.gson.JsonObject;
 import io.rpmem.store.members.HostPort;
+import io.rpmem.store.protocol.Limits;
+import io.rpmem.store.protocol.ServerSnapshot;
+import io.rpmem.store.protocol.ServerSnapshot.Share;
 import io.rpmem.store.protocol.ServerStatus;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.function.ToLongFunction;
 
 /** Lays out what servers said of themselves, for people or as JSON. */
 final class StatusReport {
-  /** Has either a status or an error. */
-  record Row(HostPort server, ServerStatus status, String error) {
+  /** Has either a snapshot or an error. */
+  record Row(HostPort server, ServerSnapshot snapshot, String error) {
     boolean reached() {
-      return status != null;
+      return snapshot != null;
+    }
+
+    ServerStatus status() {
+      return snapshot.status();
     }
 
     String state() {
-      return !reached() ? "unreachable" : status.draining() ? "draining" : "up";
+      return !reached() ? "unreachable" : status().draining() ? "draining" : "up";
     }
   }
 
@@ -28,7 +39,7 @@ final class StatusReport {
 
   static String tables(List<Row> rows) {
     List<List<Object>> servers = new ArrayList<>();
-    Map<String, List<ServerStatus.Use>> uses = new TreeMap<>();
+    Map<String, List<Share>> uses = new TreeMap<>();
     servers.add(
         List.of(
             "SERVER",
@@ -59,19 +70,31 @@ final class StatusReport {
               status.maps(),
               status.underReplicatedMaps(),
               status.connections()));
-      for (ServerStatus.Use use : status.applications()) {
-        uses.computeIfAbsent(use.name(), unused -> new ArrayList<>()).add(use);
+      for (Share share : row.snapshot().shares()) {
+        uses.computeIfAbsent(share.use().name(), unused -> new ArrayList<>()).add(share);
       }
     }
     List<List<Object>> applications = new ArrayList<>();
-    applications.add(List.of("USED", "OVERFLOW", "MAPS", "SERVERS", "APPLICATION"));
+    applications.add(
+        List.of(
+            "USED",
+            "OVERFLOW",
+            "QUOTA",
+            "OVERFLOW QUOTA",
+            "WEIGHT",
+            "MAPS",
+            "SERVERS",
+            "APPLICATION"));
     uses.forEach(
         (name, each) ->
             applications.add(
                 List.of(
-                    ByteSize.format(each.stream().mapToLong(ServerStatus.Use::poolBytes).sum()),
-                    ByteSize.format(each.stream().mapToLong(ServerStatus.Use::overflowBytes).sum()),
-                    each.stream().mapToLong(ServerStatus.Use::maps).sum(),
+                    ByteSize.format(sum(each, ServerStatus.Use::poolBytes)),
+                    ByteSize.format(sum(each, ServerStatus.Use::overflowBytes)),
+                    kinds(each, limits -> LimitOptions.format(limits.quotaBytes())),
+                    kinds(each, limits -> LimitOptions.format(limits.overflowQuotaBytes())),
+                    kinds(each, limits -> Integer.toString(limits.weight())),
+                    sum(each, ServerStatus.Use::maps),
                     each.size(),
                     name)));
     return table(servers) + (uses.isEmpty() ? "" : "\n\n" + table(applications));
@@ -84,7 +107,7 @@ final class StatusReport {
       server.addProperty("server", row.server().toString());
       server.addProperty("state", row.state());
       if (row.reached()) {
-        describe(row.status(), server);
+        describe(row.snapshot(), server);
       } else {
         server.addProperty("error", row.error());
       }
@@ -92,10 +115,29 @@ final class StatusReport {
     }
     JsonObject report = new JsonObject();
     report.add("servers", servers);
-    return new GsonBuilder().setPrettyPrinting().disableHtmlEscaping().create().toJson(report);
+    return new GsonBuilder()
+        .setPrettyPrinting()
+        .serializeNulls()
+        .disableHtmlEscaping()
+        .create()
+        .toJson(report);
   }
 
-  private static void describe(ServerStatus status, JsonObject server) {
+  private static long sum(List<Share> shares, ToLongFunction<ServerStatus.Use> figure) {
+    return shares.stream().map(Share::use).mapToLong(figure).sum();
+  }
+
+  /** A limit holds for each server by itself, and they may disagree. */
+  private static String kinds(List<Share> shares, Function<Limits, String> limit) {
+    return shares.stream().map(Share::limits).map(limit).distinct().collect(joining(" or "));
+  }
+
+  private static Long quota(long bytes) {
+    return bytes == Limits.UNLIMITED ? null : bytes;
+  }
+
+  private static void describe(ServerSnapshot snapshot, JsonObject server) {
+    ServerStatus status = snapshot.status();
     // As text, because many readers of JSON round a number of 64 bits.
     server.addProperty("storeId", HexFormat.of().toHexDigits(status.storeId()));
     server.addProperty("medium", status.medium());
@@ -107,12 +149,20 @@ final class StatusReport {
     server.addProperty("mapsToCopy", status.underReplicatedMaps());
     server.addProperty("connections", status.connections());
     JsonArray applications = new JsonArray();
-    for (ServerStatus.Use use : status.applications()) {
+    for (Share share : snapshot.shares()) {
+      ServerStatus.Use use = share.use();
       JsonObject application = new JsonObject();
       application.addProperty("name", use.name());
       application.addProperty("poolUsedBytes", use.poolBytes());
       application.addProperty("overflowUsedBytes", use.overflowBytes());
       application.addProperty("maps", use.maps());
+      application.addProperty("quotaBytes", quota(share.limits().quotaBytes()));
+      application.addProperty("overflowQuotaBytes", quota(share.limits().overflowQuotaBytes()));
+      application.addProperty("weight", share.limits().weight());
+      application.addProperty("writtenBytes", share.traffic().writtenBytes());
+      application.addProperty("readBytes", share.traffic().readBytes());
+      application.addProperty("writeWaitSeconds", share.traffic().writeWaitNanos() / 1e9);
+      application.addProperty("readWaitSeconds", share.traffic().readWaitNanos() / 1e9);
       applications.add(application);
     }
     server.add("applications", applications);

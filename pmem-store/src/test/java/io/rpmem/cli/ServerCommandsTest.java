@@ -8,6 +8,7 @@ import com.google.gson.JsonParser;
 import io.rpmem.store.client.MapWriter;
 import io.rpmem.store.client.ServerClient;
 import io.rpmem.store.client.StoreConfig;
+import io.rpmem.store.client.Stores;
 import io.rpmem.store.cluster.Access;
 import io.rpmem.store.cluster.Application;
 import io.rpmem.store.members.Child;
@@ -120,6 +121,29 @@ class ServerCommandsTest {
       assertThat(left.get("maps").getAsInt()).isEqualTo(3);
       client.close();
     }
+  }
+
+  @Test
+  void limitsFollowTheConfFileAndSurviveABadEdit() throws Exception {
+    Path conf = Files.writeString(folder.resolve("server.conf"), "quota = 8m\n");
+    Child server = server("a", "--conf", conf, "--weight=2");
+    String address = server.awaitOutput(READY);
+    writeMaps("etl/1", address, Optional.empty(), 1).close();
+    assertThat(new Run("status", "--servers", address).out())
+        .containsPattern("8 MiB +unlimited +2 +1 +1 +etl/1");
+
+    Files.writeString(conf, "timeout = 9s\n[application etl/*]\nweight = 5\noverflow-quota = 1g\n");
+    Stores.await("it is applied", () -> server.err().contains("weight = 5"));
+    assertThat(server.err()).contains("timeout, which needs a restart");
+    Files.writeString(conf, "[application etl/*]\nweight = lots\n");
+    Stores.await("it is refused", () -> server.err().contains("line 2"));
+
+    JsonObject first =
+        rows(new Run("status", "--servers", address, "--json").out()).get(0).getAsJsonObject();
+    JsonObject use = first.getAsJsonArray("applications").get(0).getAsJsonObject();
+    assertThat(use.get("weight").getAsInt()).isEqualTo(5);
+    assertThat(use.get("overflowQuotaBytes").getAsLong()).isEqualTo(1 << 30);
+    assertThat(use.get("quotaBytes").isJsonNull()).isTrue();
   }
 
   @Test

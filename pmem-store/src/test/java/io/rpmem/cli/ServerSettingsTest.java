@@ -112,6 +112,6 @@ class ServerSettingsTest {
   }
 
   private Map<String, Object> read(String text) throws IOException {
-    return ConfFile.read(Files.writeString(folder.resolve("conf"), text));
+    return ConfFile.read(Files.writeString(folder.resolve("conf"), text)).values();
   }
 }

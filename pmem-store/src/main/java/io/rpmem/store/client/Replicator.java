@@ -52,9 +52,12 @@ final class Replicator {
   }
 
   IOException noServer(String refusals) {
+    // Servers that refuse say themselves what to do.
+    String advice = refusals.isEmpty() ? fix : "";
     return new IOException(
         "No RPMem Shuffle server took the write within %s. %s %s %s"
-            .formatted(Access.SERVER_TIMEOUT, fix, servers.whyAway(), refusals)
+            .formatted(Access.SERVER_TIMEOUT, advice, servers.whyAway(), refusals)
+            .replaceAll(" +", " ")
             .strip());
   }
 

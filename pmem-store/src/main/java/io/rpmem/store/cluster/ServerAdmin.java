@@ -2,6 +2,7 @@ package io.rpmem.store.cluster;
 
 import io.rpmem.store.members.HostPort;
 import io.rpmem.store.protocol.ServerRequest;
+import io.rpmem.store.protocol.ServerSnapshot;
 import io.rpmem.store.protocol.ServerStatus;
 import java.io.IOException;
 import java.util.Optional;
@@ -16,6 +17,14 @@ public final class ServerAdmin implements AutoCloseable {
 
   public ServerStatus status(HostPort server) throws IOException {
     return ask(server, new ServerRequest.Status());
+  }
+
+  public ServerSnapshot snapshot(HostPort server) throws IOException {
+    try (ServerLink link = dialer.dial(server, Optional.empty())) {
+      return link.await().version() < 2
+          ? ServerSnapshot.of(ServerStatus.decode(link.ask(new ServerRequest.Status())))
+          : ServerSnapshot.decode(link.ask(new ServerRequest.Snapshot()));
+    }
   }
 
   /** A server that drains takes no new maps, and copies those it has to the others. */

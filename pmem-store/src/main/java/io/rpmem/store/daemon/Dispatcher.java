@@ -7,22 +7,20 @@ import io.rpmem.store.protocol.Request;
 import io.rpmem.store.protocol.ServerReply;
 import io.rpmem.store.protocol.ServerRequest;
 import io.rpmem.store.protocol.ServerRequest.Hello;
-import io.rpmem.store.protocol.ServerStatus;
+import io.rpmem.store.protocol.ServerSnapshot;
 import io.rpmem.transport.rpc.RpcHandler;
 import java.io.IOException;
 import java.net.ProtocolException;
-import java.util.Comparator;
 import java.util.HashMap;
-import java.util.HashSet;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** Answers what concerns the whole server, and passes the rest to the connection's session. */
 final class Dispatcher implements RpcHandler {
   private final Storage storage;
-  private final String provider;
+  private final Reports reports;
   private final Tenants tenants;
   private final Intake intake;
   private final Repair repair;
@@ -32,20 +30,21 @@ final class Dispatcher implements RpcHandler {
   /** The port is known only once connections may already be coming. */
   private final CompletableFuture<HostPort> address = new CompletableFuture<>();
 
-  // Only the RPC thread touches these.
-  private final Set<Long> greeted = new HashSet<>();
+  private final Set<Long> greeted = ConcurrentHashMap.newKeySet();
+
+  /** Only the RPC thread touches this. */
   private final Map<Long, Session> sessions = new HashMap<>();
 
   Dispatcher(
       Storage storage,
-      String provider,
+      Reports reports,
       Tenants tenants,
       Intake intake,
       Repair repair,
       Couriers couriers,
       Workers workers) {
     this.storage = storage;
-    this.provider = provider;
+    this.reports = reports;
     this.tenants = tenants;
     this.intake = intake;
     this.repair = repair;
@@ -57,6 +56,11 @@ final class Dispatcher implements RpcHandler {
     address.complete(own);
   }
 
+  /** Any thread. */
+  ServerSnapshot snapshot() {
+    return reports.snapshot(greeted.size());
+  }
+
   @Override
   public CompletableFuture<byte[]> handle(long connectionId, byte[] message) throws IOException {
     if (Request.isOne(message)) {
@@ -66,15 +70,18 @@ final class Dispatcher implements RpcHandler {
     if (!greeted.contains(connectionId)) {
       return greet(connectionId, request);
     } else if (request instanceof ServerRequest.Ping) {
-      return CompletableFuture.completedFuture(load().encode());
+      Session session = sessions.get(connectionId);
+      return CompletableFuture.completedFuture(
+          reports.load(session == null ? null : session.space()).encode());
+    } else if (request instanceof ServerRequest.Snapshot) {
+      return workers.submit(() -> snapshot().encode());
     } else if (request instanceof ServerRequest.Status || request instanceof ServerRequest.Drain) {
-      int connections = greeted.size();
       return workers.submit(
           () -> {
             if (request instanceof ServerRequest.Drain drain) {
               repair.setDraining(drain.on());
             }
-            return status(connections).encode();
+            return snapshot().status().encode();
           });
     } else if (request instanceof ServerRequest.Attach attach
         && !sessions.containsKey(connectionId)) {
@@ -131,41 +138,5 @@ final class Dispatcher implements RpcHandler {
       throw new ProtocolException("The connection is not attached");
     }
     return session;
-  }
-
-  private ServerReply.Load load() {
-    return new ServerReply.Load(
-        repair.isDraining() || intake.isStopping(),
-        storage.pool().limitBytes(),
-        storage.usedBytes(),
-        storage.overflowUsedBytes(),
-        storage.overflowWrittenBytes());
-  }
-
-  private ServerStatus status(int connections) {
-    List<ServerStatus.Use> uses =
-        storage.spaces().stream()
-            .map(
-                space ->
-                    new ServerStatus.Use(
-                        space.application().name(),
-                        space.heap().usedBytes(),
-                        space.heap().overflowBytes(),
-                        space.mapCount()))
-            .sorted(Comparator.comparing(ServerStatus.Use::name))
-            .toList();
-    ServerPool pool = storage.pool();
-    return new ServerStatus(
-        pool.storeId(),
-        pool.medium().label(),
-        provider,
-        repair.isDraining(),
-        pool.limitBytes(),
-        storage.usedBytes(),
-        storage.overflowUsedBytes(),
-        uses.stream().mapToLong(ServerStatus.Use::maps).sum(),
-        repair.backlog(),
-        connections,
-        uses);
   }
 }

@@ -7,34 +7,47 @@ import io.rpmem.store.durable.Space;
 import io.rpmem.store.protocol.SendSource;
 import io.rpmem.store.protocol.ServerReply.Verdict;
 import io.rpmem.store.protocol.ServerRequest;
+import io.rpmem.store.share.FairShare;
 import io.rpmem.transport.ReadStream;
 import java.io.IOException;
 import java.net.ProtocolException;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.LongStream;
 
 /**
- * One map on its way in. The RPC thread calls it, and its steps run on workers, one after the
- * other. After a step has failed, nothing is left of the map and every later step fails.
+ * One map on its way in. The RPC thread calls it, and its steps run on the application's lane, one
+ * after the other. Each append waits for its turn at the link. After a step has failed, nothing is
+ * left of the map and every later step fails.
  */
 final class IncomingWrite {
   private static final int MAX_QUEUED_APPENDS = 64;
   private static final byte[] DONE = {};
 
+  final CompletableFuture<Void> seat;
   private final Intake intake;
+  private final Tenant tenant;
   private final SendSource source;
+  private final Set<FairShare.Turn> turns = ConcurrentHashMap.newKeySet();
   private final AtomicInteger queuedAppends = new AtomicInteger();
   private final CompletableFuture<Void> over = new CompletableFuture<>();
   private final ReadStream stream;
-  private CompletableFuture<?> lastStep = CompletableFuture.completedFuture(null);
+  private CompletableFuture<?> lastStep;
+  private CompletableFuture<?> lastPull = CompletableFuture.completedFuture(null);
+  private volatile IOException failedAppend;
 
   // Set by the first step.
   private volatile DurableWriter writer;
   private volatile PosixFile shared;
 
-  IncomingWrite(Intake intake, SendSource source) {
+  /** The write begins when {@code seat} completes, and fails if that does. */
+  IncomingWrite(Intake intake, Tenant tenant, SendSource source, CompletableFuture<Void> seat) {
     this.intake = intake;
+    this.tenant = tenant;
+    this.seat = seat;
+    this.lastStep = seat;
     this.source = source;
     this.stream = intake.ring.openStream();
   }
@@ -44,14 +57,28 @@ final class IncomingWrite {
     return over;
   }
 
-  CompletableFuture<byte[]> begin(Space space, ServerRequest.Begin request, SharedBuffer buffer) {
+  /** Whether more appends may be on their way, which get the same answer until an abort. */
+  boolean failedMidway() {
+    return failedAppend != null;
+  }
+
+  CompletableFuture<byte[]> begin(ServerRequest.Begin request, SharedBuffer buffer) {
+    Space space = tenant.space;
     return step(
         () -> {
+          if (seat.isCompletedExceptionally()) {
+            throw new IOException(
+                "A client may have %d writes open on a server, and none ended in time. Give an executor fewer cores, or raise spark.network.timeout."
+                    .formatted(Session.MAX_WRITES));
+          }
           shared = intake.shares ? buffer.open(source) : null;
           writer = space.openMap(request.map());
           if (!request.mayOverflow() && !space.heap().hasRoom()) {
             finish();
             return Verdict.FULL.encode();
+          }
+          if (!writer.mayExceedQuota()) {
+            space.heap().requireSpace();
           }
           return (shared == null ? Verdict.PULLS : Verdict.COPIES).encode();
         });
@@ -63,8 +90,25 @@ final class IncomingWrite {
         || queuedAppends.incrementAndGet() > MAX_QUEUED_APPENDS) {
       throw new ProtocolException("An append is early, outside its buffer or one too many");
     }
-    if (shared == null) {
-      // The pull starts now, while earlier bytes are still being stored.
+    tenant.reads.stir();
+    FairShare.Turn turn = tenant.writes.ask(request.bytes());
+    turns.add(turn);
+    if (over.isDone()) {
+      turn.end();
+    }
+    // The pull starts while earlier bytes are still being stored.
+    lastPull = CompletableFuture.allOf(lastPull, turn.ready()).thenRun(() -> pull(request, turn));
+    return step(() -> store(request, turn))
+        .whenComplete(
+            (reply, failure) -> {
+              turns.remove(turn);
+              turn.end();
+            });
+  }
+
+  private void pull(ServerRequest.Append request, FairShare.Turn turn) {
+    turn.carry(request.bytes());
+    if (shared == null && !turn.isOver()) {
       stream.add(
           source.peer(),
           source.key(),
@@ -72,14 +116,22 @@ final class IncomingWrite {
           request.bytes());
       stream.flush();
     }
-    return step(
-        () -> {
-          queuedAppends.decrementAndGet();
-          writer.append(
-              shared == null ? stream::readFully : new SharedBytes(request.sourceOffset()),
-              request.bytes());
-          return DONE;
-        });
+  }
+
+  private byte[] store(ServerRequest.Append request, FairShare.Turn turn) throws IOException {
+    queuedAppends.decrementAndGet();
+    if (turn.isOver()) {
+      throw new IOException("The write has been aborted");
+    }
+    try {
+      writer.append(
+          shared == null ? stream::readFully : new SharedBytes(request.sourceOffset()),
+          request.bytes());
+      return DONE;
+    } catch (IOException e) {
+      failedAppend = e;
+      throw e;
+    }
   }
 
   CompletableFuture<byte[]> commit(ServerRequest.Commit request) {
@@ -95,6 +147,8 @@ final class IncomingWrite {
   void abort() {
     // This ends a pull that a step is waiting for.
     intake.workers.execute(stream::close);
+    seat.cancel(false);
+    turns.forEach(FairShare.Turn::end);
     var unused =
         step(
             () -> {
@@ -105,14 +159,15 @@ final class IncomingWrite {
 
   private CompletableFuture<byte[]> step(IoWork<byte[]> work) {
     CompletableFuture<byte[]> step =
-        lastStep.handleAsync((result, failure) -> IoWork.inFuture(() -> run(work)), intake.workers);
+        CompletableFuture.allOf(lastStep, lastPull)
+            .handleAsync((result, failure) -> IoWork.inFuture(() -> run(work)), tenant.lane);
     lastStep = step;
     return step;
   }
 
   private byte[] run(IoWork<byte[]> work) throws IOException {
     if (over.isDone()) {
-      throw new IOException("The write has ended");
+      throw failedMidway() ? failedAppend : new IOException("The write has ended");
     }
     try {
       return work.run();
@@ -128,6 +183,7 @@ final class IncomingWrite {
       writer.close();
     }
     over.complete(null);
+    turns.forEach(FairShare.Turn::end);
   }
 
   private final class SharedBytes implements DurableWriter.Bytes {

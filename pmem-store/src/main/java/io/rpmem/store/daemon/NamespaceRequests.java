@@ -6,6 +6,7 @@ import io.rpmem.store.protocol.KeysFound;
 import io.rpmem.store.protocol.Ledger;
 import io.rpmem.store.protocol.ServerReply.Verdict;
 import io.rpmem.store.protocol.ServerRequest;
+import io.rpmem.store.share.Lane;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -18,13 +19,13 @@ final class NamespaceRequests {
 
   /** {@code closed} is whether the server takes no new data. */
   static CompletableFuture<byte[]> handle(
-      ServerRequest.OfNamespace request, Space space, Workers workers, boolean closed)
+      ServerRequest.OfNamespace request, Space space, Lane lane, boolean closed)
       throws IOException {
     if (request instanceof ServerRequest.FindKeys find) {
       return CompletableFuture.completedFuture(
           space.keys().find(find.from(), find.limit()).encode());
     }
-    return workers.submit(
+    return lane.submit(
         () -> {
           if (request instanceof ServerRequest.Enrol enrol) {
             return new KeysFound(space.keys().enrol(enrol.ledger()), List.of()).encode();
@@ -61,6 +62,7 @@ final class NamespaceRequests {
     if (!request.mayOverflow() && !space.heap().hasRoom()) {
       return Verdict.FULL;
     }
+    space.heap().requireSpace();
     space.allocations().allocate(request.id(), request.bytes());
     return Verdict.PULLS;
   }

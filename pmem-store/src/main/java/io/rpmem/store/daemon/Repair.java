@@ -1,5 +1,6 @@
 package io.rpmem.store.daemon;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.stream.Collectors.toSet;
 
 import io.rpmem.store.cluster.Dialer;
@@ -14,6 +15,7 @@ import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -29,6 +31,11 @@ import org.slf4j.LoggerFactory;
 final class Repair implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Repair.class);
   private static final long ROUND_MILLIS = 500;
+
+  /**
+   * How long one application's copies, which others may hold back or refuse, keep the rest waiting.
+   */
+  private static final long SLICE_NANOS = MILLISECONDS.toNanos(5000);
 
   /** What a space's last complete round saw. */
   private record Seen(View view, long changes) {}
@@ -140,13 +147,21 @@ final class Repair implements AutoCloseable {
       return;
     }
     done.remove(space);
-    List<DurableMap> needy = space.maps().filter(map -> canMend(map, view)).toList();
+    List<DurableMap> needy =
+        new ArrayList<>(space.maps().filter(map -> canMend(map, view)).toList());
+    // Or the same maps that cannot be copied would fill every slice.
+    Collections.shuffle(needy);
     if (!needy.isEmpty()) {
       try (Couriers.Courier courier = couriers.new Courier(space)) {
         survey(courier, needy, view);
         int copies = 0;
+        boolean shares = storage.spaces().size() > 1;
+        long start = System.nanoTime();
         for (DurableMap map : needy) {
-          copies += closed ? 0 : copy(courier, space, map, view);
+          if (closed || (shares && System.nanoTime() - start > SLICE_NANOS)) {
+            break;
+          }
+          copies += copy(courier, space, map, view);
         }
         if (copies > 0) {
           LOG.info(

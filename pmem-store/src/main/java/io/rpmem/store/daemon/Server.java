@@ -8,8 +8,10 @@ import io.rpmem.store.durable.Storage;
 import io.rpmem.store.media.BootId;
 import io.rpmem.store.members.HostPort;
 import io.rpmem.store.pool.ServerPool;
+import io.rpmem.store.protocol.Limits;
 import io.rpmem.store.protocol.Request.Locate;
 import io.rpmem.store.protocol.ServerRequest;
+import io.rpmem.store.protocol.ServerSnapshot;
 import io.rpmem.store.protocol.StoreAddress;
 import io.rpmem.transport.Fabric;
 import io.rpmem.transport.PortRange;
@@ -23,6 +25,7 @@ import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.function.Function;
 
 /** A running server. It puts the parts together, and takes them apart in the right order. */
 public final class Server implements AutoCloseable {
@@ -32,13 +35,16 @@ public final class Server implements AutoCloseable {
   private final ServerConfig config;
   private final Fabric fabric;
   private final Storage storage;
+  private final Tenants tenants;
   private final Dispatcher dispatcher;
   private final HostPort address;
 
   /** What {@link #close} does, first to last. */
   private final Deque<Runnable> teardown;
 
-  private Server(ServerConfig config, Deque<Runnable> teardown) throws IOException {
+  private Server(
+      ServerConfig config, Function<String, Limits> limitsByName, Deque<Runnable> teardown)
+      throws IOException {
     this.config = config;
     this.teardown = teardown;
     String host = advertisedHost(config);
@@ -65,7 +71,15 @@ public final class Server implements AutoCloseable {
     storage = Storage.open(pool, config.overflowDirs(), fabric, isolates);
     teardown.addFirst(storage::close);
     Workers workers = new Workers(pool);
-    Tenants tenants = new Tenants(storage, isolates ? Locate.NO_MAPPING : BootId.read(), workers);
+    Bandwidth bandwidth = new Bandwidth(config.timeout());
+    teardown.addFirst(bandwidth::close);
+    tenants =
+        new Tenants(
+            storage,
+            isolates ? Locate.NO_MAPPING : BootId.read(),
+            workers,
+            bandwidth,
+            limitsByName);
     teardown.addFirst(tenants::close);
     teardown.addFirst(() -> workers.stop(config.timeout()));
     tenants.restore();
@@ -79,8 +93,8 @@ public final class Server implements AutoCloseable {
     teardown.addFirst(repair::close);
 
     Intake intake = new Intake(ReadRing.open(pulls, 0), workers, !isolates);
-    dispatcher =
-        new Dispatcher(storage, fabric.provider(), tenants, intake, repair, couriers, workers);
+    Reports reports = new Reports(storage, fabric.provider(), tenants, intake, repair, bandwidth);
+    dispatcher = new Dispatcher(storage, reports, tenants, intake, repair, couriers, workers);
     RpcServer rpc = listen(rpcConfig);
     teardown.addFirst(rpc::close);
     teardown.addFirst(() -> intake.stop(storage, config.timeout()));
@@ -92,9 +106,15 @@ public final class Server implements AutoCloseable {
 
   /** Reopens the pool if there is one, and returns when clients are served. */
   public static Server start(ServerConfig config) throws IOException {
+    return start(config, name -> Limits.NONE);
+  }
+
+  /** {@code limitsByName} says what an application of that name may use. */
+  public static Server start(ServerConfig config, Function<String, Limits> limitsByName)
+      throws IOException {
     Deque<Runnable> teardown = new ArrayDeque<>();
     try {
-      return new Server(config, teardown);
+      return new Server(config, limitsByName, teardown);
     } catch (IOException | RuntimeException e) {
       teardown.forEach(Runnable::run);
       throw e;
@@ -103,6 +123,16 @@ public final class Server implements AutoCloseable {
 
   public HostPort address() {
     return address;
+  }
+
+  /** Applies to the running applications too. */
+  public void setLimits(Function<String, Limits> limitsByName) {
+    tenants.setLimits(limitsByName);
+  }
+
+  /** Walks every map. */
+  public ServerSnapshot snapshot() {
+    return dispatcher.snapshot();
   }
 
   /** The medium, provider, paths and pool, as one line of {@code name=value} pairs. */

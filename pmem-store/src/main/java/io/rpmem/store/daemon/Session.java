@@ -1,19 +1,21 @@
 package io.rpmem.store.daemon;
 
-import io.rpmem.store.daemon.Tenants.Tenant;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import io.rpmem.store.durable.DurableMap;
 import io.rpmem.store.durable.Space;
 import io.rpmem.store.members.HostPort;
 import io.rpmem.store.protocol.MemoryNames;
+import io.rpmem.store.protocol.Request;
 import io.rpmem.store.protocol.ServerReply;
 import io.rpmem.store.protocol.ServerReply.Verdict;
 import io.rpmem.store.protocol.ServerRequest;
+import io.rpmem.store.share.Seats;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
@@ -36,7 +38,9 @@ final class Session {
   private final boolean holdsLease;
   private final CompletableFuture<Tenant> attached;
   private final Map<Long, IncomingWrite> writes = new ConcurrentHashMap<>();
+  private final Seats seats = new Seats(MAX_WRITES);
   private final SharedBuffer sharedBuffer = new SharedBuffer();
+  private PacedReads reads;
 
   Session(
       long connectionId,
@@ -61,41 +65,51 @@ final class Session {
 
   /** Takes a locate or a release. */
   CompletableFuture<byte[]> read(byte[] message) throws IOException {
-    return tenant().locates.handle(connectionId, message);
+    if (reads == null) {
+      reads = new PacedReads(connectionId, tenant(), tenants.bootId());
+    }
+    return reads.handle(Request.decode(message));
   }
 
   CompletableFuture<byte[]> handle(ServerRequest request) throws IOException {
     Tenant tenant = tenant();
     Space space = tenant.space;
     if (request instanceof ServerRequest.Begin begin) {
-      return begin(space, begin);
+      return begin(tenant, begin);
     } else if (request instanceof ServerRequest.Append append) {
       return write(append.writeId()).append(append);
     } else if (request instanceof ServerRequest.Commit commit) {
       return write(commit.writeId()).commit(commit);
     } else if (request instanceof ServerRequest.Abort abort) {
-      Optional.ofNullable(writes.get(abort.writeId())).ifPresent(IncomingWrite::abort);
+      IncomingWrite write = writes.get(abort.writeId());
+      if (write != null) {
+        write.abort();
+        var unused = write.over().thenRun(() -> forget(abort.writeId(), write));
+      }
       return CompletableFuture.completedFuture(DONE);
     } else if (request instanceof ServerRequest.FreeMap free) {
-      return later(() -> space.freeMap(free.shuffleId(), free.mapId()));
+      return later(tenant, () -> space.freeMap(free.shuffleId(), free.mapId()));
     } else if (request instanceof ServerRequest.FreeShuffles free) {
       long nowMillis = System.currentTimeMillis();
-      return later(() -> freeShuffles(space, free.idsAndAges(), nowMillis));
+      return later(tenant, () -> freeShuffles(space, free.idsAndAges(), nowMillis));
     } else if (request instanceof ServerRequest.Holds holds) {
-      return workers.submit(() -> held(space, holds.shufflesAndMaps()));
+      return tenant.lane.submit(() -> held(space, holds.shufflesAndMaps()));
     } else if (request instanceof ServerRequest.Copy copy) {
-      return workers.submitCopy(() -> copy(space, copy));
+      return tenant.copies.submit(() -> copy(space, copy));
     } else if (request instanceof ServerRequest.OfNamespace other) {
       return NamespaceRequests.handle(
-          other, space, workers, intake.isStopping() || draining.getAsBoolean());
+          other, space, tenant.lane, intake.isStopping() || draining.getAsBoolean());
     } else if (request instanceof ServerRequest.End) {
-      return later(() -> tenants.end(tenant));
+      return later(tenant, () -> tenants.end(tenant));
     }
     throw new ProtocolException("A connection is greeted and attached once");
   }
 
   /** Ends the connection's writes and leases, and then lets go of the application. */
   void close() {
+    if (reads != null) {
+      reads.close();
+    }
     List<IncomingWrite> open = List.copyOf(writes.values());
     open.forEach(IncomingWrite::abort);
     var unused =
@@ -111,15 +125,21 @@ final class Session {
                 workers);
   }
 
+  /** Null until the connection is attached. */
+  Space space() {
+    return attached.isDone() && !attached.isCompletedExceptionally() ? attached.join().space : null;
+  }
+
   private Tenant tenant() throws ProtocolException {
-    if (!attached.isDone() || attached.isCompletedExceptionally()) {
+    if (space() == null) {
       throw new ProtocolException("The connection is not attached");
     }
     return attached.join();
   }
 
-  private CompletableFuture<byte[]> begin(Space space, ServerRequest.Begin request)
+  private CompletableFuture<byte[]> begin(Tenant tenant, ServerRequest.Begin request)
       throws IOException {
+    Space space = tenant.space;
     // An application that knows no other server has nowhere else to go during a drain, and
     // nor has a write to an allocation.
     if (intake.isStopping()
@@ -131,22 +151,34 @@ final class Session {
     if (writes.containsKey(request.writeId())) {
       throw new ProtocolException("A write was begun twice");
     }
-    if (writes.size() >= MAX_WRITES) {
-      throw new IOException(
-          "A client may have %d writes open on a server. Give an executor fewer cores."
-              .formatted(MAX_WRITES));
-    }
-    IncomingWrite write = new IncomingWrite(intake, request.source());
+    // The answer comes before the client gives up, so that it names the cause.
+    CompletableFuture<Void> seat =
+        seats.take().orTimeout(tenant.timeout().toMillis() / 2, MILLISECONDS);
+    IncomingWrite write = new IncomingWrite(intake, tenant, request.source(), seat);
     writes.put(request.writeId(), write);
-    var unused = write.over().thenRun(() -> writes.remove(request.writeId()));
+    var unused =
+        write
+            .over()
+            .thenRun(
+                () -> {
+                  if (!write.failedMidway()) {
+                    forget(request.writeId(), write);
+                  }
+                });
     // A server's copy of a value keeps its version. A client's write can take a higher one.
     return write
-        .begin(space, request, sharedBuffer)
+        .begin(request, sharedBuffer)
         .thenApply(
             verdict ->
                 holdsLease && space.keys().isOvertaken(request.map())
                     ? Verdict.CLOSED.encode()
                     : verdict);
+  }
+
+  private void forget(long writeId, IncomingWrite write) {
+    if (writes.remove(writeId, write)) {
+      var unused = write.seat.thenRun(seats::giveBack);
+    }
   }
 
   private IncomingWrite write(long writeId) throws IOException {
@@ -157,8 +189,8 @@ final class Session {
     return write;
   }
 
-  private CompletableFuture<byte[]> later(Runnable work) {
-    return CompletableFuture.runAsync(work, workers).thenApply(nothing -> DONE);
+  private static CompletableFuture<byte[]> later(Tenant tenant, Runnable work) {
+    return CompletableFuture.runAsync(work, tenant.lane).thenApply(nothing -> DONE);
   }
 
   private static void freeShuffles(Space space, long[] idsAndAges, long nowMillis) {

@@ -5,6 +5,7 @@ import io.rpmem.store.durable.Space;
 import io.rpmem.store.durable.Storage;
 import io.rpmem.store.merge.Merger;
 import io.rpmem.store.pool.ServerPool;
+import io.rpmem.store.protocol.Limits;
 import io.rpmem.store.protocol.ServerRequest;
 import io.rpmem.store.server.LocateService;
 import java.io.IOException;
@@ -15,7 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
-import java.util.concurrent.Future;
+import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -28,33 +29,26 @@ final class Tenants {
 
   private static final Logger LOG = LoggerFactory.getLogger(Tenants.class);
 
-  /** One application. */
-  static final class Tenant {
-    final Space space;
-    final LocateService locates;
-
-    // Guarded by the tenants.
-    private int connections;
-    private int holders;
-    private long leaseNumber;
-    private Future<?> expiry;
-
-    private Tenant(Space space, LocateService locates) {
-      this.space = space;
-      this.locates = locates;
-    }
-  }
-
   private final Storage storage;
   private final UUID bootId;
   private final Workers workers;
+  private final Bandwidth bandwidth;
   private final Merger merger;
   private final Map<UUID, Tenant> byKey = new HashMap<>();
 
   /** These, and those that have ended and still have readers or writers. */
   private final Set<Tenant> open = new HashSet<>();
 
-  Tenants(Storage storage, UUID bootId, Workers workers) {
+  private Function<String, Limits> limitsByName;
+
+  Tenants(
+      Storage storage,
+      UUID bootId,
+      Workers workers,
+      Bandwidth bandwidth,
+      Function<String, Limits> limitsByName) {
+    this.bandwidth = bandwidth;
+    this.limitsByName = limitsByName;
     this.storage = storage;
     this.bootId = bootId;
     this.workers = workers;
@@ -66,6 +60,20 @@ final class Tenants {
     for (Space space : storage.spaces()) {
       review(add(space));
     }
+  }
+
+  /** Readers of this kernel map the pool. */
+  UUID bootId() {
+    return bootId;
+  }
+
+  synchronized List<Tenant> all() {
+    return List.copyOf(open);
+  }
+
+  synchronized void setLimits(Function<String, Limits> byName) {
+    limitsByName = byName;
+    open.forEach(this::applyLimits);
   }
 
   synchronized Tenant attach(ServerRequest.Attach attach) throws IOException {
@@ -81,6 +89,7 @@ final class Tenants {
       tenant = create(application);
     } else if (attach.holdsLease()) {
       tenant.space.update(application);
+      applyLimits(tenant);
     }
     tenant.connections++;
     tenant.holders += attach.holdsLease() ? 1 : 0;
@@ -136,11 +145,22 @@ final class Tenants {
                 bootId,
                 space.regions(),
                 timeout,
-                pool::release));
+                pool::release),
+            bandwidth,
+            workers);
+    applyLimits(tenant);
     pool.tryRetain();
     byKey.put(space.application().key(), tenant);
     open.add(tenant);
     return tenant;
+  }
+
+  private void applyLimits(Tenant tenant) {
+    Limits limits = limitsByName.apply(tenant.space.application().name());
+    if (!limits.equals(tenant.limits())) {
+      tenant.setLimits(limits);
+      LOG.info("{} now has {}", tenant.space.application(), limits);
+    }
   }
 
   private void review(Tenant tenant) {
@@ -198,8 +218,7 @@ final class Tenants {
 
   private synchronized void shut(Tenant tenant) {
     if (open.remove(tenant)) {
-      tenant.space.regions().close();
-      tenant.locates.close();
+      tenant.close();
     }
   }
 }

@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import io.rpmem.store.cluster.IoWork;
 import io.rpmem.store.pool.ServerPool;
 import io.rpmem.store.pool.StoreThreads;
+import io.rpmem.store.share.Lane;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -19,10 +20,10 @@ import org.slf4j.LoggerFactory;
  * comes after {@link #stop} is dropped. Thread-safe.
  */
 final class Workers implements Executor {
-  private static final int THREADS = 64;
+  private static final int THREADS = 128;
 
   /** A copy waits for another server's workers, so it must not take one of ours. */
-  private static final int COPY_THREADS = 4;
+  private static final int COPY_THREADS = 8;
 
   private static final long IDLE_SECONDS = 60;
 
@@ -51,9 +52,13 @@ final class Workers implements Executor {
     return CompletableFuture.supplyAsync(() -> IoWork.inFuture(work), this);
   }
 
-  <T> CompletableFuture<T> submitCopy(IoWork<T> work) {
-    return CompletableFuture.supplyAsync(
-        () -> IoWork.inFuture(work), task -> copyThreads.execute(held(task)));
+  /** No application gets more than half of the threads. */
+  Lane newLane() {
+    return new Lane(this, THREADS / 2);
+  }
+
+  Lane newCopyLane() {
+    return new Lane(task -> copyThreads.execute(held(task)), COPY_THREADS / 2);
   }
 
   void stop(Duration timeout) {

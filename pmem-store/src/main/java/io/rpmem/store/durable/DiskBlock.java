@@ -12,26 +12,38 @@ import java.nio.file.Path;
 final class DiskBlock implements Block {
   final Path path;
   private final Disks disks;
-  private final Heap owner;
+  private final Quota owner;
   private long bytes;
 
   /** Takes over a file that has {@code bytes}. */
   DiskBlock(Disks disks, Heap owner, Path path, long bytes) {
     this.disks = disks;
-    this.owner = owner;
+    this.owner = owner.quota();
     this.path = path;
+    this.owner.countOverflow(bytes);
     count(bytes);
   }
 
   /** One thread, before any reads. */
-  void append(long address, long length) throws IOException {
+  void append(long address, long length, boolean mayExceedQuota) throws IOException {
+    if (mayExceedQuota) {
+      owner.countOverflow(length);
+    } else {
+      owner.reserveOverflow(length);
+    }
     try (PosixFile file = PosixFile.openToWrite(path)) {
       file.write(bytes, address, length);
     } catch (IOException e) {
+      owner.countOverflow(-length);
       throw disks.explain(e);
     }
     count(length);
     disks.writtenBytes.addAndGet(length);
+    if (owner.limits().hasQuota()) {
+      owner.countWritten(length);
+    } else {
+      disks.writtenWithNoQuotaBytes.addAndGet(length);
+    }
   }
 
   void persist() throws IOException {
@@ -65,12 +77,12 @@ final class DiskBlock implements Block {
   @Override
   public void free() {
     Disks.delete(path);
+    owner.countOverflow(-bytes);
     count(-bytes);
   }
 
   private void count(long change) {
     bytes += change;
     disks.usedBytes.addAndGet(change);
-    owner.overflowBytes.addAndGet(change);
   }
 }

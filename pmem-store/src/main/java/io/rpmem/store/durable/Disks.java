@@ -31,6 +31,7 @@ final class Disks {
 
   final AtomicLong usedBytes = new AtomicLong();
   final AtomicLong writtenBytes = new AtomicLong();
+  final AtomicLong writtenWithNoQuotaBytes = new AtomicLong();
   private final ServerPool pool;
   private final List<Path> folders = new ArrayList<>();
   private final Map<Path, PosixFile> locks = new HashMap<>();

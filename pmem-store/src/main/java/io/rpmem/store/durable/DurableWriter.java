@@ -5,16 +5,20 @@ import io.rpmem.store.maps.RunTable;
 import io.rpmem.store.pool.Block;
 import io.rpmem.store.protocol.MapName;
 import io.rpmem.store.protocol.MemoryNames;
+import io.rpmem.store.protocol.ValueName;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * Takes in one map's bytes: into slabs and, from when the pool is full, into one file. One thread
- * at a time.
+ * Takes in one map's bytes: into slabs and, from when the pool or the quota is full, into one file.
+ * One thread at a time.
  */
 public final class DurableWriter {
+  private static final Logger LOG = LoggerFactory.getLogger(DurableWriter.class);
   private static final long OVERFLOW_BUFFER_BYTES = 256 << 10;
 
   /** Yields the next bytes. */
@@ -34,6 +38,15 @@ public final class DurableWriter {
     this.storage = storage;
     this.space = space;
     this.name = name;
+  }
+
+  /**
+   * Whether the map is taken whatever the overflow quota. A delete is how an application gets back
+   * under it, and a write to an allocation needs its space only for a moment.
+   */
+  public boolean mayExceedQuota() {
+    ValueName value = ValueName.of(name);
+    return name.shuffleId() == MemoryNames.PATCHES || (value != null && value.deleted());
   }
 
   public void append(Bytes source, long bytes) throws IOException {
@@ -81,7 +94,7 @@ public final class DurableWriter {
             overflow == null ? "" : overflow.path.getFileName().toString(),
             overflow == null ? 0 : overflow.bytes());
     space.storeApplication();
-    DurableMap map = space.newMap(fields, storage.records.put(fields.encode()), all);
+    DurableMap map = space.newMap(fields, store(fields.encode()), all);
     blocks.clear();
     overflow = null;
     map.addHolders(holders);
@@ -100,6 +113,29 @@ public final class DurableWriter {
     space.forget(this);
   }
 
+  private Records.Handle store(byte[] record) throws IOException {
+    Heap heap = space.heap();
+    boolean fits = heap.allowedBytes() >= record.length;
+    if (!fits && !mayExceedQuota()) {
+      heap.quota().requireDiskRoom(record.length);
+    }
+    return heap.quota().count(storage.records.put(record, fits), record.length);
+  }
+
+  private void noteOverflow() {
+    Quota quota = space.heap().quota();
+    if (!space.heap().isAtQuota()) {
+      storage.noteFull(
+          "it has reached its %d MiB. Raise --pool-size, or add servers."
+              .formatted(storage.pool().limitBytes() >> 20));
+    } else if (quota.isNews()) {
+      LOG.warn(
+          "{} has reached its quota of {} MiB. More overflows to disk, within its overflow-quota.",
+          space.application(),
+          quota.limits().quotaBytes() >> 20);
+    }
+  }
+
   private void add(SlabBlock block) {
     SlabBlock joined = blocks.isEmpty() ? null : blocks.get(blocks.size() - 1).joinedWith(block);
     if (joined == null) {
@@ -111,9 +147,7 @@ public final class DurableWriter {
 
   private void appendToDisk(Bytes source, long end) throws IOException {
     if (overflow == null) {
-      storage.noteFull(
-          "it has reached its %d MiB. Raise --pool-size, or add servers."
-              .formatted(storage.pool().limitBytes() >> 20));
+      noteOverflow();
       overflow = new DiskBlock(storage.disks, space.heap(), storage.disks.create(Disks.MAP), 0);
     }
     long buffer = RawMemory.allocate(OVERFLOW_BUFFER_BYTES);
@@ -121,7 +155,7 @@ public final class DurableWriter {
       while (position < end) {
         long part = Math.min(end - position, OVERFLOW_BUFFER_BYTES);
         source.copyTo(buffer, part);
-        overflow.append(buffer, part);
+        overflow.append(buffer, part, mayExceedQuota());
         position += part;
       }
     } finally {

@@ -8,14 +8,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.TreeMap;
-import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * One application's slabs, and the free space in them. Only the maps' records say which ranges are
  * used, so what a crash interrupts is free again by itself. Thread-safe.
  *
  * <p>Empty slabs are kept until another application needs them, which saves zeroing and registering
- * them for each shuffle.
+ * them for each shuffle. A quota bounds both the bytes in use and, to within one slab, the slabs
+ * held, so holes in them cost no other application anything.
  */
 public final class Heap {
   /** Smaller holes are filled only when the pool has no slab left. */
@@ -29,7 +29,8 @@ public final class Heap {
   private final boolean registers;
   private final NavigableMap<Long, Slab> slabs = new TreeMap<>();
   private final FreeSpace free = new FreeSpace();
-  final AtomicLong overflowBytes = new AtomicLong();
+  private final Quota quota = new Quota();
+  private final Object growing = new Object();
   private long slabBytes;
 
   Heap(Storage storage, RegionServer regions, boolean registers) {
@@ -43,20 +44,43 @@ public final class Heap {
   }
 
   public long overflowBytes() {
-    return overflowBytes.get();
+    return quota.overflowBytes();
+  }
+
+  public Quota quota() {
+    return quota;
+  }
+
+  /** What the quota leaves of the pool. */
+  synchronized long allowedBytes() {
+    return Math.max(0, quota.slabQuotaBytes() - usedBytes());
+  }
+
+  /** Whether the quota, rather than the pool's size, is what would make a write overflow. */
+  synchronized boolean isAtQuota() {
+    return allowedBytes() < LEAST_BLOCK_BYTES || slabBytes >= quota.slabQuotaBytes();
+  }
+
+  /** Throws if the quotas leave next to nothing, so that a writer can try another server. */
+  public void requireSpace() throws IOException {
+    if (quota.diskRoomBytes() < GOOD_BLOCK_BYTES && allowedBytes() < GOOD_BLOCK_BYTES) {
+      quota.requireDiskRoom(GOOD_BLOCK_BYTES);
+    }
   }
 
   /** Whether a new map would start in the pool. */
   public boolean hasRoom() throws IOException {
     synchronized (this) {
-      if (free.bytes() >= ROOM_BYTES) {
+      if (allowedBytes() < ROOM_BYTES) {
+        return false;
+      } else if (free.bytes() >= ROOM_BYTES) {
         return true;
       }
     }
     return grow();
   }
 
-  /** Returns a block of at most {@code wantedBytes}, or null if the pool is full. */
+  /** Returns a block of at most {@code wantedBytes}, or null if the pool or the quota is full. */
   SlabBlock take(long wantedBytes) throws IOException {
     do {
       SlabBlock block = take(wantedBytes, GOOD_BLOCK_BYTES);
@@ -68,7 +92,11 @@ public final class Heap {
   }
 
   private synchronized SlabBlock take(long wantedBytes, long leastBytes) {
-    FreeSpace.Range range = free.take(wantedBytes, leastBytes);
+    long allowed = allowedBytes();
+    if (allowed < Math.min(wantedBytes, LEAST_BLOCK_BYTES)) {
+      return null;
+    }
+    FreeSpace.Range range = free.take(Math.min(wantedBytes, allowed), leastBytes);
     if (range == null) {
       return null;
     }
@@ -115,6 +143,21 @@ public final class Heap {
   }
 
   private boolean grow() throws IOException {
+    if (!quota.limits().hasQuota()) {
+      return addSlab();
+    }
+    long before = slabBytes();
+    // One at a time, or each writer would add a slab of its own beyond the quota.
+    synchronized (growing) {
+      return slabBytes() > before || (!isAtQuota() && addSlab());
+    }
+  }
+
+  private synchronized long slabBytes() {
+    return slabBytes;
+  }
+
+  private boolean addSlab() throws IOException {
     PoolBlock object = storage.newSlab(this);
     if (object == null) {
       return false;

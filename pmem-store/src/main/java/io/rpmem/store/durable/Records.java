@@ -44,11 +44,15 @@ final class Records {
   }
 
   Handle put(byte[] body) throws IOException {
+    return put(body, true);
+  }
+
+  Handle put(byte[] body, boolean mayUsePool) throws IOException {
     ByteBuffer framed =
         ByteBuffer.allocate(HEADER_BYTES + body.length).order(ByteOrder.LITTLE_ENDIAN);
     byte[] bytes =
         framed.putInt(body.length).putInt(checksum(ByteBuffer.wrap(body))).put(body).array();
-    PoolBlock object = pool.newRecord(bytes);
+    PoolBlock object = mayUsePool ? pool.newRecord(bytes) : null;
     if (object != null) {
       return object::free;
     }
@@ -56,7 +60,7 @@ final class Records {
     try {
       Files.write(path, bytes);
       PrivateFiles.sync(path);
-      return onDisk(PrivateFiles.rename(path, path.getFileName() + Disks.RECORD));
+      return new OnDisk(PrivateFiles.rename(path, path.getFileName() + Disks.RECORD));
     } catch (IOException e) {
       Disks.delete(path);
       throw disks.explain(e);
@@ -73,20 +77,21 @@ final class Records {
       found.add(new Found(body(bytes), object::free));
     }
     for (Path path : disks.list(Disks.RECORD)) {
-      found.add(new Found(body(Files.readAllBytes(path)), onDisk(path)));
+      found.add(new Found(body(Files.readAllBytes(path)), new OnDisk(path)));
     }
     return found;
   }
 
-  private static Handle onDisk(Path path) {
-    return () -> {
+  record OnDisk(Path path) implements Handle {
+    @Override
+    public void erase() {
       try {
         Files.delete(path);
         PrivateFiles.sync(path.getParent());
       } catch (IOException e) {
         LOG.warn("Cannot delete {}", path, e);
       }
-    };
+    }
   }
 
   private static ByteBuffer body(byte[] bytes) {

@@ -78,7 +78,7 @@ final class Recovery {
       }
     }
     for (Records.Found record : maps) {
-      if (!restoreMap(MapRecord.decode(record.body()), record.handle())) {
+      if (!restoreMap(MapRecord.decode(record.body()), record)) {
         damaged.add(record);
       }
     }
@@ -110,7 +110,7 @@ final class Recovery {
   }
 
   /** False if a part of the map is not there. */
-  private boolean restoreMap(MapRecord fields, Records.Handle record) throws IOException {
+  private boolean restoreMap(MapRecord fields, Records.Found record) throws IOException {
     Space space = spaces.get(fields.key());
     if (space == null) {
       return false;
@@ -139,7 +139,8 @@ final class Recovery {
       }
       return false;
     }
-    space.commit(null, space.newMap(fields, record, blocks));
+    Records.Handle counted = space.heap().quota().count(record.handle(), record.body().limit());
+    space.commit(null, space.newMap(fields, counted, blocks));
     return true;
   }
 

@@ -82,6 +82,11 @@ public final class Storage {
     return disks.writtenBytes.get();
   }
 
+  /** The part of that which came from applications that had no quota. */
+  public long overflowWrittenWithNoQuotaBytes() {
+    return disks.writtenWithNoQuotaBytes.get();
+  }
+
   /** Stops peers' reads. What is stored stays. */
   public void close() {
     spaces.forEach(space -> space.regions().close());

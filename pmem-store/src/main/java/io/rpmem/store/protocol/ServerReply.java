@@ -48,7 +48,7 @@ public final class ServerReply {
     }
   }
 
-  /** How full a server is, over all applications. */
+  /** How full a server is, leaving out what other applications have under a quota. */
   public record Load(
       boolean draining,
       long poolBytes,

@@ -7,8 +7,8 @@ import java.util.UUID;
 /**
  * A message that only a server takes. Its body is the record's fields in order: a flag is a u8, a
  * UUID two i64, a text a UTF-8 byte array. A connection starts with {@link Hello}. All but {@link
- * Ping}, {@link Status} and {@link Drain} then need an {@link Attach}, and concern that application
- * alone. Those with no {@link ServerReply} named get an empty one.
+ * Ping}, {@link Status}, {@link Snapshot} and {@link Drain} then need an {@link Attach}, and
+ * concern that application alone. Those with no {@link ServerReply} named get an empty one.
  */
 @SuppressWarnings("ArrayRecordComponent") // Messages are encoded at once, and never compared.
 public sealed interface ServerRequest {
@@ -28,6 +28,7 @@ public sealed interface ServerRequest {
               case Hello.TYPE -> new Hello(in.getInt(), in.getInt());
               case Ping.TYPE -> new Ping();
               case Status.TYPE -> new Status();
+              case Snapshot.TYPE -> new Snapshot();
               case Drain.TYPE -> new Drain(Wire.getFlag(in));
               case Attach.TYPE -> Attach.decode(in);
               case End.TYPE -> new End();
@@ -93,6 +94,16 @@ public sealed interface ServerRequest {
   /** Gets a {@link ServerStatus}. */
   record Status() implements ServerRequest {
     static final byte TYPE = 18;
+
+    @Override
+    public byte[] encode() {
+      return Fields.message(TYPE).toBytes();
+    }
+  }
+
+  /** Gets a {@link ServerSnapshot}. Protocol 2. */
+  record Snapshot() implements ServerRequest {
+    static final byte TYPE = 30;
 
     @Override
     public byte[] encode() {

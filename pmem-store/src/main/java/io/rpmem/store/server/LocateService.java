@@ -68,13 +68,18 @@ public final class LocateService implements RpcHandler {
 
   @Override
   public CompletableFuture<byte[]> handle(long connectionId, byte[] message) throws IOException {
-    Request request = Request.decode(message);
+    return handle(connectionId, Request.decode(message), Reply.Page.MAX_BYTES);
+  }
+
+  /** A page that answers the request has at most {@code pageBytes}. */
+  public CompletableFuture<byte[]> handle(long connectionId, Request request, long pageBytes)
+      throws IOException {
     CompletableFuture<byte[]> reply = new CompletableFuture<>();
     if (request instanceof Locate locate) {
       if (locate.storeId() != storeId) {
         throw new IOException("that store has gone, and another now has its port");
       }
-      dispatch(() -> answer(connectionId, locate, reply));
+      dispatch(() -> answer(connectionId, locate, pageBytes, reply));
     } else {
       dispatch(() -> leases.release(connectionId, ((Request.Release) request).leaseId()));
       reply.complete(new byte[0]);
@@ -102,17 +107,19 @@ public final class LocateService implements RpcHandler {
     }
   }
 
-  private void answer(long connectionId, Locate locate, CompletableFuture<byte[]> reply) {
+  private void answer(
+      long connectionId, Locate locate, long pageBytes, CompletableFuture<byte[]> reply) {
     if (!busy.tryRetain()) {
       reply.completeExceptionally(new IOException("the store has been closed"));
       return;
     }
     boolean sameHost = !bootId.equals(Locate.NO_MAPPING) && bootId.equals(locate.bootId());
-    PageBuilder builder = new PageBuilder(store, staging, locate, sameHost);
+    PageBuilder builder = new PageBuilder(store, staging, locate, sameHost, pageBytes);
     try {
       builder.fill(merged);
       if (builder.isStarved() && locate.urgent()) {
-        staging.whenFree(() -> workers.execute(() -> answer(connectionId, locate, reply)));
+        staging.whenFree(
+            () -> workers.execute(() -> answer(connectionId, locate, pageBytes, reply)));
       } else {
         long leaseId = builder.hasExtents() ? leases.grant(connectionId, () -> end(builder)) : 0;
         reply.complete(builder.page(leaseId, leases.termNanos(), peer).encode());

@@ -53,14 +53,14 @@ final class PageBuilder {
   private long overflowBytes;
   private long mergedBytes;
 
-  PageBuilder(MapFinder store, Staging staging, Locate request, boolean sameHost) {
+  PageBuilder(MapFinder store, Staging staging, Locate request, boolean sameHost, long mostBytes) {
     this.store = store;
     this.staging = staging;
     this.request = request;
     this.merging = request.merging().orElse(Merging.GATHER);
     this.mapping = sameHost;
     this.mapBytes = new long[request.mapIds().length];
-    this.roomBytes = request.urgent() ? Page.MAX_URGENT_BYTES : Page.MAX_BYTES;
+    this.roomBytes = Math.min(mostBytes, request.urgent() ? Page.MAX_URGENT_BYTES : Page.MAX_BYTES);
   }
 
   /** Adds maps until the page is full. After an exception, {@link #mapId} is at fault. */

@@ -15,6 +15,7 @@ import io.rpmem.store.cluster.ServerAdmin;
 import io.rpmem.store.cluster.ServerLink;
 import io.rpmem.store.members.HostPort;
 import io.rpmem.store.pool.PrivateFiles;
+import io.rpmem.store.protocol.Limits;
 import io.rpmem.store.protocol.ServerStatus;
 import io.rpmem.transport.Fabric;
 import io.rpmem.transport.PortRange;
@@ -27,6 +28,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 /** Starts the servers and clients of one test, in this process. {@link Stores} removes them. */
 final class Cluster {
@@ -53,6 +55,7 @@ final class Cluster {
     int maxConnections = 100;
     Duration timeout = SERVER_TIMEOUT;
     Duration repairDelay = Duration.ofHours(1);
+    Function<String, Limits> limits = name -> Limits.NONE;
     Server server;
 
     Node() throws IOException {
@@ -76,7 +79,8 @@ final class Cluster {
                       false,
                       maxConnections,
                       timeout,
-                      repairDelay)));
+                      repairDelay),
+                  limits));
       port = server.address().port();
       return this;
     }

@@ -97,6 +97,8 @@ public final class MessageFuzzer {
         new ServerRequest.Copy(1, 2, "a", 3, false).encode(),
         new ServerRequest.Holds(pair).encode(),
         new ServerReply.Welcome(1, 2, "a", 3, "tmpfs").encode(),
+        ServerSnapshot.of(new ServerStatus(1, "file", "tcp", true, 2, 3, 4, 5, 6, 7, uses))
+            .encode(),
         new ServerStatus(1, "tmpfs", "tcp", false, 2, 3, 4, 5, 6, 7, uses).encode());
   }
 

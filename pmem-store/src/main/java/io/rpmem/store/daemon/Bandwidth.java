@@ -1,0 +1,51 @@
+package io.rpmem.store.daemon;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.rpmem.store.pool.StoreThreads;
+import io.rpmem.store.protocol.ServerSnapshot;
+import io.rpmem.store.share.FairShare;
+import java.time.Duration;
+import java.util.concurrent.ScheduledExecutorService;
+
+/** The two directions of a server's link, which its applications share. Thread-safe. */
+final class Bandwidth implements FairShare.Clock, AutoCloseable {
+  private final ScheduledExecutorService timer = StoreThreads.start("rpmem-share", 1);
+  private final Duration timeout;
+  final FairShare writes;
+  final FairShare reads;
+
+  Bandwidth(Duration timeout) {
+    this.timeout = timeout;
+    this.writes = new FairShare(this);
+    this.reads = new FairShare(this);
+  }
+
+  /**
+   * How long a request may be held back. A reader trusts a page for just under half of its timeout
+   * from when it asked, and a server that stops gives writes its own timeout to commit.
+   */
+  long patienceNanos(Duration clientTimeout) {
+    return Math.min(clientTimeout.toNanos() / 8, timeout.toNanos() / 2);
+  }
+
+  ServerSnapshot.Traffic total() {
+    return new ServerSnapshot.Traffic(
+        writes.bytes(), reads.bytes(), writes.waitNanos(), reads.waitNanos());
+  }
+
+  @Override
+  public long nanos() {
+    return System.nanoTime();
+  }
+
+  @Override
+  public void after(long nanos, Runnable action) {
+    var unused = timer.schedule(action, nanos, NANOSECONDS);
+  }
+
+  @Override
+  public void close() {
+    timer.shutdown();
+  }
+}

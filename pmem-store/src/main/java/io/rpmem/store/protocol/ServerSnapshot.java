@@ -1,0 +1,64 @@
+package io.rpmem.store.protocol;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * A server's status, and how it is shared. Protocol 2.
+ *
+ * <pre>
+ * | status: byte array | total: traffic | for each of the status's applications: limits, traffic |
+ * </pre>
+ *
+ * @param total since the server started, with the applications that have ended
+ * @param shares one for each of the status's applications, in their order
+ */
+public record ServerSnapshot(ServerStatus status, Traffic total, List<Share> shares) {
+  private static final byte TYPE = 73;
+
+  /** One application. Several may have one name. */
+  public record Share(ServerStatus.Use use, Limits limits, Traffic traffic) {}
+
+  /** A wait is the time for which at least one of an application's requests was held back. */
+  public record Traffic(
+      long writtenBytes, long readBytes, long writeWaitNanos, long readWaitNanos) {
+    private Fields put(Fields out) {
+      return out.put(writtenBytes).put(readBytes).put(writeWaitNanos).put(readWaitNanos);
+    }
+
+    private static Traffic get(ByteBuffer in) {
+      return new Traffic(in.getLong(), in.getLong(), in.getLong(), in.getLong());
+    }
+  }
+
+  /** Stands for a server of protocol 1, which has no limits and counts no traffic. */
+  public static ServerSnapshot of(ServerStatus status) {
+    Traffic none = new Traffic(0, 0, 0, 0);
+    return new ServerSnapshot(
+        status,
+        none,
+        status.applications().stream().map(use -> new Share(use, Limits.NONE, none)).toList());
+  }
+
+  public byte[] encode() {
+    Fields out = total.put(Fields.message(TYPE).put(status.encode()));
+    shares.forEach(share -> share.traffic.put(share.limits.put(out)));
+    return out.toBytes();
+  }
+
+  public static ServerSnapshot decode(byte[] message) throws IOException {
+    return Wire.decode(message, (type, in) -> type != TYPE ? null : get(in));
+  }
+
+  private static ServerSnapshot get(ByteBuffer in) throws IOException {
+    ServerStatus status = ServerStatus.decode(Wire.getBytes(in));
+    Traffic total = Traffic.get(in);
+    List<Share> shares = new ArrayList<>();
+    for (ServerStatus.Use use : status.applications()) {
+      shares.add(new Share(use, Limits.get(in), Traffic.get(in)));
+    }
+    return new ServerSnapshot(status, total, shares);
+  }
+}

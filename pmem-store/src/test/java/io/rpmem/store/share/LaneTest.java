@@ -1,0 +1,40 @@
+package io.rpmem.store.share;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class LaneTest {
+  @Test
+  void aBacklogTakesOnlyItsLanesThreadsAndKeepsItsOrder() {
+    Deque<Runnable> threads = new ArrayDeque<>();
+    List<String> done = new ArrayList<>();
+    Lane flood = new Lane(threads::addLast, 2);
+    Stream.of("a", "b", "c", "d").forEach(name -> flood.execute(() -> done.add(name)));
+    new Lane(threads::addLast, 2).execute(() -> done.add("small"));
+
+    while (!threads.isEmpty()) {
+      threads.removeFirst().run();
+    }
+    assertThat(done).containsExactly("a", "b", "small", "c", "d");
+  }
+
+  @Test
+  void aSeatPassesOverThoseWhoLeftTheLine() {
+    Seats seats = new Seats(1);
+    assertThat(seats.take()).isDone();
+    CompletableFuture<Void> left = seats.take();
+    CompletableFuture<Void> stayed = seats.take();
+    left.cancel(false);
+
+    seats.giveBack();
+    assertThat(stayed).isCompleted();
+    assertThat(seats.take()).isNotDone();
+  }
+}
