@@ -19,11 +19,12 @@ import picocli.CommandLine.UnmatchedArgumentException;
 /** The entry point of {@code bin/rpmem}. */
 @Command(
     name = "rpmem",
-    description = "Runs RPMem Shuffle's servers, and checks hosts and networks.",
+    description = "Runs RPMem Shuffle's servers, sizes pools, and checks hosts and networks.",
     subcommands = {
       ServerCommand.class,
       StatusCommand.class,
       DrainCommand.class,
+      AdviseCommand.class,
       DoctorCommand.class,
       PerfCommand.class
     },

@@ -97,7 +97,7 @@ final class StatusReport {
                     sum(each, ServerStatus.Use::maps),
                     each.size(),
                     name)));
-    return table(servers) + (uses.isEmpty() ? "" : "\n\n" + table(applications));
+    return Columns.of(servers) + (uses.isEmpty() ? "" : "\n\n" + Columns.of(applications));
   }
 
   static String json(List<Row> rows) {
@@ -166,28 +166,5 @@ final class StatusReport {
       applications.add(application);
     }
     server.add("applications", applications);
-  }
-
-  /** A row's last cell may be of any length, and widens no column. */
-  private static String table(List<List<Object>> rows) {
-    int[] widths = new int[rows.get(0).size()];
-    for (List<Object> row : rows) {
-      for (int i = 0; i < row.size() - 1; i++) {
-        widths[i] = Math.max(widths[i], cell(row, i).length());
-      }
-    }
-    List<String> lines = new ArrayList<>();
-    for (List<Object> row : rows) {
-      StringBuilder line = new StringBuilder();
-      for (int i = 0; i < row.size() - 1; i++) {
-        line.append(cell(row, i)).append(" ".repeat(widths[i] + 2 - cell(row, i).length()));
-      }
-      lines.add(line + cell(row, row.size() - 1));
-    }
-    return String.join("\n", lines);
-  }
-
-  private static String cell(List<Object> row, int column) {
-    return Wording.printable(row.get(column).toString());
   }
 }

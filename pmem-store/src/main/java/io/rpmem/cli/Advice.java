@@ -1,0 +1,18 @@
+package io.rpmem.cli;
+
+import io.rpmem.cli.advise.ApplicationCost;
+import io.rpmem.cli.advise.JobCost;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+
+/** Writes what {@code rpmem advise} finds, while it reads. */
+interface Advice {
+  /** Takes a job of the application that comes next. */
+  void add(JobCost job);
+
+  void add(ApplicationCost application);
+
+  /** Comes last. The problems are by path, and have been named on standard error. */
+  void finish(List<ApplicationCost> all, Map<Path, String> problems);
+}

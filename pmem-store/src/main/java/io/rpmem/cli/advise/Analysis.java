@@ -1,0 +1,179 @@
+package io.rpmem.cli.advise;
+
+import io.rpmem.cli.eventlog.Event;
+import io.rpmem.cli.eventlog.EventLog;
+import io.rpmem.cli.eventlog.LogReader;
+import io.rpmem.cli.eventlog.Problems;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/** Sums one log's events by job and in all. It keeps no task, and no job that has ended. */
+public final class Analysis {
+  /** Spark drops events under load. The oldest job is then ended without its event. */
+  static final int MAX_OPEN_JOBS = 10_000;
+
+  private static final int MAX_NAME_CODE_POINTS = 200;
+
+  private static final class OpenJob {
+    final Map<Integer, Integer> rddOfStage = new HashMap<>();
+    int id;
+    int lastStage = -1;
+    String name;
+    long start;
+    Work work = Work.NONE;
+  }
+
+  private final Consumer<JobCost> ended;
+  private final Shuffles shuffles = new Shuffles();
+  private final Map<Integer, OpenJob> open = new LinkedHashMap<>();
+  // A stage that several jobs wait for counts for the oldest.
+  private final Map<Integer, Set<OpenJob>> jobsOfStage = new HashMap<>();
+  private Event.ApplicationStart application = new Event.ApplicationStart(null, null, null, 0);
+  private String version;
+  private String manager = "sort";
+  private boolean anyEvent;
+  private boolean finished;
+  private long start = Long.MAX_VALUE;
+  private long end;
+  private long jobs;
+  private Work work = Work.NONE;
+
+  private Analysis(Consumer<JobCost> ended) {
+    this.ended = ended;
+  }
+
+  /** Hands over each job as it ends. Returns nothing if the log has no event. */
+  public static Optional<ApplicationCost> of(
+      EventLog log, Problems problems, Consumer<JobCost> jobs) {
+    var analysis = new Analysis(jobs);
+    boolean intact = LogReader.read(log, problems, analysis::take);
+    if (intact && !analysis.finished && !log.inProgress()) {
+      problems.report(
+          log.path(), analysis.anyEvent ? "ends before its application does" : "is empty");
+    }
+    return analysis.anyEvent ? Optional.of(analysis.conclude(log, intact)) : Optional.empty();
+  }
+
+  private void take(Event event) {
+    anyEvent = true;
+    if (event instanceof Event.TaskEnd task) {
+      endTask(task);
+    } else if (event instanceof Event.JobStart job) {
+      startJob(job);
+    } else if (event instanceof Event.JobEnd job && open.containsKey(job.id())) {
+      seen(job.time());
+      endJob(open.get(job.id()), true, job.time());
+    } else if (event instanceof Event.LogStart log) {
+      version = shortened(log.version());
+    } else if (event instanceof Event.Environment it && it.settings().manager() != null) {
+      manager = shortened(it.settings().manager());
+    } else if (event instanceof Event.ApplicationStart started) {
+      application = started;
+      seen(started.time());
+    } else if (event instanceof Event.ApplicationEnd stopped) {
+      finished = true;
+      seen(stopped.time());
+    }
+  }
+
+  private void startJob(Event.JobStart event) {
+    seen(event.time());
+    if (open.containsKey(event.id())) {
+      return;
+    }
+    if (open.size() == MAX_OPEN_JOBS) {
+      endJob(open.values().iterator().next(), false, end);
+    }
+    var job = new OpenJob();
+    job.id = event.id();
+    job.start = event.time();
+    for (Event.Stage stage : event.stages()) {
+      job.rddOfStage.put(
+          stage.id(), stage.rdds().isEmpty() ? Shuffles.NO_RDD : stage.rdds().get(0).id());
+      jobsOfStage.computeIfAbsent(stage.id(), id -> new LinkedHashSet<>()).add(job);
+      if (stage.id() > job.lastStage) {
+        job.lastStage = stage.id();
+        job.name = shortened(stage.name());
+      }
+    }
+    if (event.labels() != null && event.labels().description() != null) {
+      job.name = shortened(event.labels().description());
+    }
+    open.put(job.id, job);
+  }
+
+  private void endTask(Event.TaskEnd task) {
+    seen(task.attempt().time());
+    if (task.metrics() == null) {
+      return;
+    }
+    Work done = Work.of(task);
+    work = work.plus(done);
+    // An attempt may end after its job, and then counts only for the application.
+    Set<OpenJob> waiting = jobsOfStage.get(task.stage());
+    OpenJob job = waiting == null ? null : waiting.iterator().next();
+    if (job != null) {
+      job.work = job.work.plus(done);
+      if (!task.isMap()) {
+        // It writes no shuffle, though its RDD may be one that an earlier job shuffled.
+        job.rddOfStage.put(task.stage(), Shuffles.NO_RDD);
+      }
+    }
+    if (task.isMap() && task.succeeded()) {
+      shuffles.write(task, job == null ? Shuffles.NO_RDD : job.rddOfStage.get(task.stage()));
+    }
+  }
+
+  private void endJob(OpenJob job, boolean byItsEvent, long time) {
+    open.remove(job.id);
+    for (int stage : job.rddOfStage.keySet()) {
+      jobsOfStage.get(stage).remove(job);
+      jobsOfStage.remove(stage, Set.of());
+    }
+    jobs++;
+    long millis = Math.max(0, time - job.start);
+    ended.accept(
+        new JobCost(job.id, job.name, byItsEvent, millis, job.work, shuffles.use(job.rddOfStage)));
+  }
+
+  private ApplicationCost conclude(EventLog log, boolean intact) {
+    List.copyOf(open.values()).forEach(job -> endJob(job, false, end));
+    boolean running = log.inProgress() && !finished;
+    String state =
+        !intact || !(finished || running) ? "damaged" : running ? "in progress" : "finished";
+    return new ApplicationCost(
+        log,
+        shortened(application.id()),
+        shortened(application.attempt()),
+        shortened(application.name()),
+        version,
+        manager,
+        state,
+        Math.min(start, end),
+        end,
+        jobs,
+        work,
+        shuffles.peak());
+  }
+
+  private void seen(long time) {
+    if (time > 0) {
+      start = Math.min(start, time);
+      end = Math.max(end, time);
+    }
+  }
+
+  private static String shortened(String text) {
+    if (text == null) {
+      return null;
+    }
+    int[] kept = text.codePoints().limit(MAX_NAME_CODE_POINTS).toArray();
+    return new String(kept, 0, kept.length);
+  }
+}

@@ -1,0 +1,43 @@
+package io.rpmem.cli.advise;
+
+import io.rpmem.store.pool.Pool;
+
+/**
+ * Map output that is needed at one time, as Spark wrote it.
+ *
+ * @param executorBytes the most of it that one executor can have held
+ */
+public record Held(long bytes, long executorBytes) {
+  static final Held NONE = new Held(0, 0);
+
+  /** The pool for one copy of it all. */
+  public long poolBytes() {
+    return poolFor(bytes);
+  }
+
+  /** The pool of each executor's embedded store. */
+  public long executorPoolBytes() {
+    return poolFor(executorBytes);
+  }
+
+  Held plus(Held other) {
+    return new Held(bytes + other.bytes, executorBytes + other.executorBytes);
+  }
+
+  Held minus(Held other) {
+    return new Held(bytes - other.bytes, executorBytes - other.executorBytes);
+  }
+
+  Held max(Held other) {
+    return new Held(Math.max(bytes, other.bytes), Math.max(executorBytes, other.executorBytes));
+  }
+
+  /**
+   * Spark's bytes are compressed, and we may not compress until a pool is half full. So the second
+   * half must hold them all. The smallest pool comes on top, for a pool's own records.
+   */
+  private static long poolFor(long bytes) {
+    long mib = (2 * bytes + (1 << 20) - 1) >> 20;
+    return bytes <= 0 ? 0 : (mib << 20) + Pool.MIN_BYTES;
+  }
+}

@@ -1,0 +1,26 @@
+package io.rpmem.cli.advise;
+
+import java.util.Comparator;
+import java.util.PriorityQueue;
+
+/** The most that is held at once, of things that are added in the order of their starts. */
+final class Peak {
+  private record Open(long end, Held held) {}
+
+  private final PriorityQueue<Open> open = new PriorityQueue<>(Comparator.comparingLong(Open::end));
+  private Held now = Held.NONE;
+  private Held most = Held.NONE;
+
+  void add(long start, long end, Held held) {
+    while (!open.isEmpty() && open.peek().end < start) {
+      now = now.minus(open.remove().held);
+    }
+    open.add(new Open(end, held));
+    now = now.plus(held);
+    most = most.max(now);
+  }
+
+  Held most() {
+    return most;
+  }
+}
