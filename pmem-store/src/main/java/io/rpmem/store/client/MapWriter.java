@@ -95,6 +95,11 @@ public final class MapWriter implements AutoCloseable {
   }
 
   /** Without a commit, leaves nothing behind. */
+  /** The servers that the map has gone on without. */
+  public long failovers() {
+    return sink.failovers();
+  }
+
   @Override
   public void close() {
     if (state != State.CLOSED) {

@@ -114,6 +114,11 @@ final class Replicator {
     }
 
     @Override
+    public long failovers() {
+      return upload.dropped();
+    }
+
+    @Override
     public void close() {
       upload.close();
     }

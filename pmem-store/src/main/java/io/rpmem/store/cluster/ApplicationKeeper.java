@@ -3,6 +3,7 @@ package io.rpmem.store.cluster;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.rpmem.store.protocol.ServerRequest;
+import io.rpmem.store.protocol.ServerStatus;
 import io.rpmem.store.protocol.StoreAddress;
 import io.rpmem.transport.rpc.RpcConnection;
 import java.io.IOException;
@@ -73,6 +74,18 @@ public final class ApplicationKeeper implements AutoCloseable {
   /** The addresses of the stores that answer now, joined by commas. */
   public String liveServers() {
     return StoreAddress.join(ServerLink.addresses(servers.live()));
+  }
+
+  /** Asks each live server for its status, and waits for none. */
+  public Map<StoreAddress, CompletableFuture<ServerStatus>> statuses() {
+    Map<StoreAddress, CompletableFuture<ServerStatus>> answers = new HashMap<>();
+    for (ServerLink link : servers.live()) {
+      answers.put(
+          link.address(),
+          link.call(new ServerRequest.Status())
+              .thenApply(reply -> IoWork.inFuture(() -> ServerStatus.decode(reply))));
+    }
+    return answers;
   }
 
   /** Whether any store of a map's address answers now. */

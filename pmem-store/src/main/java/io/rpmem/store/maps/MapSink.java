@@ -18,6 +18,11 @@ public interface MapSink {
   /** Shows the map to readers, all at once. */
   void commit(RunTable runs) throws IOException;
 
+  /** How many of its destinations have failed and been left out. */
+  default long failovers() {
+    return 0;
+  }
+
   /** Frees what was not committed. Call once. */
   void close();
 }

@@ -25,12 +25,14 @@ import org.apache.spark.shuffle.rpmem.driver.ReliableShuffleIo;
 import org.apache.spark.shuffle.rpmem.executor.Admission;
 import org.apache.spark.shuffle.rpmem.executor.ExecutorStore;
 import org.apache.spark.shuffle.rpmem.frame.Range;
+import org.apache.spark.shuffle.rpmem.ledger.Recorder;
 import org.apache.spark.shuffle.rpmem.record.RecordFormat;
 import org.apache.spark.shuffle.rpmem.settings.Settings;
 import org.apache.spark.shuffle.rpmem.settings.SparkCombinations;
 import org.apache.spark.shuffle.rpmem.task.RpmemShuffleHandle;
 import org.apache.spark.shuffle.rpmem.task.RpmemShuffleReader;
 import org.apache.spark.shuffle.rpmem.task.RpmemShuffleWriter;
+import org.apache.spark.shuffle.rpmem.ui.Tab;
 import org.apache.spark.shuffle.sort.SortShuffleManager;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -52,7 +54,9 @@ public final class RpmemShuffleManager extends SortShuffleManager
   private volatile ExecutorStore store;
   // Opened by the first shuffle, when the application has its id.
   private volatile DriverServers servers;
-  private boolean cleanupInstalled;
+  // Present from the first shuffle, if the application has a UI or an event log.
+  private volatile Optional<Recorder> recorder = Optional.empty();
+  private boolean driverStarted;
   private boolean stopped;
 
   public RpmemShuffleManager(SparkConf conf, boolean isDriver) throws IOException {
@@ -101,17 +105,23 @@ public final class RpmemShuffleManager extends SortShuffleManager
         shuffleId,
         (ShuffleDependency<Object, Object, Object>) dependency,
         RecordFormat.of(dependency.serializer(), conf),
-        admission);
+        admission,
+        recorder.map(figures -> figures.tally(shuffleId)));
   }
 
   private synchronized void startDriver(SparkContext spark) throws IOException {
     requireRunning();
-    if (!cleanupInstalled) {
-      cleanupInstalled = true;
+    if (!driverStarted) {
+      driverStarted = true;
       DriverCleanup.install(spark);
+      recorder = Recorder.install(spark);
+      if (spark.ui().isDefined()) {
+        Tab.attach(spark.ui().get(), recorder.orElseThrow().ledger()::snapshot);
+      }
     }
     if (servers == null && settings.servers().isPresent()) {
       servers = new DriverServers(spark, settings.servers().get());
+      recorder.ifPresent(figures -> figures.watch(servers));
     }
   }
 
@@ -215,6 +225,7 @@ public final class RpmemShuffleManager extends SortShuffleManager
 
   @Override
   public synchronized void stop() {
+    recorder.ifPresent(Recorder::close);
     if (!stopped && store != null) {
       store.close();
     }

@@ -2,9 +2,13 @@ package org.apache.spark.shuffle.rpmem.driver;
 
 import io.rpmem.store.cluster.Application;
 import io.rpmem.store.cluster.ApplicationKeeper;
+import io.rpmem.store.protocol.ServerStatus;
+import io.rpmem.store.protocol.StoreAddress;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import org.apache.spark.SparkContext;
 import org.apache.spark.rpc.RpcEnv;
 import org.apache.spark.shuffle.rpmem.executor.Admission;
@@ -71,6 +75,16 @@ public final class DriverServers implements AutoCloseable {
       keeper.awaitServer();
     }
     return Optional.of(new Admission(application, keeper.liveServers()));
+  }
+
+  /** What servers know the application by. */
+  public String name() {
+    return application.name();
+  }
+
+  /** Asks each live server for its status. */
+  public Map<StoreAddress, CompletableFuture<ServerStatus>> statuses() {
+    return keeper.statuses();
   }
 
   public void freeShuffle(int shuffleId) {

@@ -17,6 +17,7 @@ import org.apache.spark.SecurityManager;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.shuffle.rpmem.cleanup.ExecutorCleanup;
+import org.apache.spark.shuffle.rpmem.figures.StoreReporter;
 import org.apache.spark.shuffle.rpmem.frame.FrameCoding;
 import org.apache.spark.shuffle.rpmem.memory.SortPages;
 import org.apache.spark.shuffle.rpmem.memory.WriteBuffers;
@@ -43,6 +44,7 @@ public final class ExecutorStore implements AutoCloseable {
   private final BlockManagerId executor;
   private final WriteBuffers writeBuffers;
   private final StoreMetrics metrics;
+  private final StoreReporter reporter;
   private final SortPages sortPages = new SortPages();
   private final AtomicLong spillIds = new AtomicLong();
   private final AtomicBoolean serversDescribed = new AtomicBoolean();
@@ -71,6 +73,7 @@ public final class ExecutorStore implements AutoCloseable {
             () -> Optional.ofNullable(onServers() ? stores.servers() : stores.embedded()),
             onServers());
     env.metricsSystem().registerSource(metrics);
+    reporter = new StoreReporter(env, () -> Optional.ofNullable(stores.embedded()));
   }
 
   /** Loading libfabric takes 0.4 s, mostly asleep, which the first task need not wait for. */
@@ -175,6 +178,10 @@ public final class ExecutorStore implements AutoCloseable {
     return metrics;
   }
 
+  public StoreReporter reporter() {
+    return reporter;
+  }
+
   public long nextSpillId() {
     return spillIds.getAndIncrement();
   }
@@ -200,6 +207,7 @@ public final class ExecutorStore implements AutoCloseable {
 
   @Override
   public void close() {
+    reporter.close();
     writeBuffers.close();
     stores.close();
   }

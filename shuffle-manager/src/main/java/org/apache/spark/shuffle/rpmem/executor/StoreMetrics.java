@@ -2,19 +2,29 @@ package org.apache.spark.shuffle.rpmem.executor;
 
 import com.codahale.metrics.Gauge;
 import com.codahale.metrics.MetricRegistry;
+import com.codahale.metrics.Timer;
 import io.rpmem.store.client.MapStore;
 import io.rpmem.store.client.StoreStats;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.spark.metrics.source.Source;
+import org.apache.spark.shuffle.rpmem.figures.Figure;
+import org.apache.spark.shuffle.rpmem.figures.Figures;
 
-/** The figures of the store for map output, as a source in Spark's metrics system. */
+/**
+ * An executor's figures, as a source in Spark's metrics system: those of its store for map output,
+ * and the sum of its tasks'. Any thread may call it.
+ */
 public final class StoreMetrics implements Source {
   private final MetricRegistry registry = new MetricRegistry();
   private final Supplier<Optional<MapStore>> store;
+  private final Figures tasks = new Figures();
+  private final Timer readWait = registry.timer("readWait");
 
   /** A client of servers is there only once a task has brought the application's key. */
   StoreMetrics(Supplier<Optional<MapStore>> store, boolean onServers) {
@@ -30,8 +40,33 @@ public final class StoreMetrics implements Source {
     addNumber("fabricBytes", StoreStats::fabricBytes);
     addNumber("fabricReads", StoreStats::fabricReads);
     addNumber("readBufferBytes", StoreStats::readBufferBytes);
+    for (Figure figure :
+        List.of(
+            Figure.WRITTEN_BYTES,
+            Figure.OVERFLOW_READ_BYTES,
+            Figure.SPILLS,
+            Figure.SPILLED_BYTES)) {
+      add(figure.key(), () -> total(figure));
+    }
     if (onServers) {
       addNumber("failovers", StoreStats::failovers);
+      addNumber("mergedBytes", StoreStats::mergedBytes);
+    }
+  }
+
+  /** Takes one write, read or spill. */
+  public void add(Figures step) {
+    synchronized (tasks) {
+      tasks.add(step);
+    }
+    if (step.get(Figure.READS) > 0) {
+      readWait.update(step.get(Figure.WAIT_MICROS), TimeUnit.MICROSECONDS);
+    }
+  }
+
+  private long total(Figure figure) {
+    synchronized (tasks) {
+      return tasks.get(figure);
     }
   }
 

@@ -7,6 +7,7 @@ import java.util.function.Supplier;
 import org.apache.spark.Aggregator;
 import org.apache.spark.TaskContext;
 import org.apache.spark.shuffle.rpmem.executor.ExecutorStore;
+import org.apache.spark.shuffle.rpmem.figures.Meter;
 import org.apache.spark.shuffle.rpmem.frame.FrameReader;
 import org.apache.spark.shuffle.rpmem.memory.TaskEnd;
 import org.apache.spark.shuffle.rpmem.record.ItemDecoder;
@@ -22,7 +23,7 @@ import scala.Product2;
  * @param spillFormat a format that can hold the output records
  */
 public record Sorters(
-    ExecutorStore executor, TaskContext context, Supplier<RecordFormat> spillFormat) {
+    ExecutorStore executor, TaskContext context, Supplier<RecordFormat> spillFormat, Meter meter) {
 
   /** Turns values into one combiner per key. */
   public Iterator<Product2<Object, Object>> combineValues(
@@ -84,7 +85,7 @@ public record Sorters(
 
   private <T> ExternalSorter<T> start(
       Iterator<T> input, Supplier<Batch<T>> batches, ExternalSorter.Merger merger) {
-    var spills = new Spills(executor, context, spillFormat);
+    var spills = new Spills(executor, context, spillFormat, meter);
     var sorter =
         new ExternalSorter<>(
             context, input, batches, merger, spills, executor.settings().maxBatchRecords());

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.function.Supplier;
 import org.apache.spark.TaskContext;
 import org.apache.spark.shuffle.rpmem.executor.ExecutorStore;
+import org.apache.spark.shuffle.rpmem.figures.Meter;
 import org.apache.spark.shuffle.rpmem.frame.FrameReader;
 import org.apache.spark.shuffle.rpmem.frame.Range;
 import org.apache.spark.shuffle.rpmem.memory.TaskEnd;
@@ -26,13 +27,15 @@ final class Spills {
   private final ExecutorStore executor;
   private final TaskContext context;
   private final Supplier<RecordFormat> formats;
+  private final Meter meter;
   private final List<Long> unread = new ArrayList<>();
 
   /** The format is asked for only if there is a spill: choosing one can mean building a Kryo. */
-  Spills(ExecutorStore executor, TaskContext context, Supplier<RecordFormat> formats) {
+  Spills(ExecutorStore executor, TaskContext context, Supplier<RecordFormat> formats, Meter meter) {
     this.executor = executor;
     this.context = context;
     this.formats = formats;
+    this.meter = meter;
   }
 
   void write(Iterator<Product2<Object, Object>> records) {
@@ -45,6 +48,7 @@ final class Spills {
       }
       output.commit();
       context.taskMetrics().incDiskBytesSpilled(output.storedBytes());
+      meter.spilled(output.storedBytes(), output.failovers());
     } catch (IOException e) {
       throw failure(e);
     }

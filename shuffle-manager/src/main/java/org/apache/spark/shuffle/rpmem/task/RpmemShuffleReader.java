@@ -58,7 +58,9 @@ public final class RpmemShuffleReader implements ShuffleReader<Object, Object> {
   public scala.collection.Iterator<Product2<Object, Object>> read() {
     int shuffleId = handle.shuffleId();
     Fetch fetch = startFetch();
-    var input = new ShuffleInput(fetch, stores, shuffleId, partitions.start(), context, metrics);
+    var input =
+        new ShuffleInput(
+            fetch, stores, shuffleId, partitions.start(), context, metrics, handle.meter(executor));
     TaskEnd.then(context, input::onEnd);
     TaskEnd.then(
         context,
@@ -89,7 +91,7 @@ public final class RpmemShuffleReader implements ShuffleReader<Object, Object> {
     ShuffleDependency<Object, Object, Object> dependency = handle.dependency();
     boolean sorts = dependency.keyOrdering().isDefined();
     boolean aggregates = dependency.aggregator().isDefined();
-    var sorters = new Sorters(executor, context, this::spillFormat);
+    var sorters = new Sorters(executor, context, this::spillFormat, handle.meter(executor));
     if (sorts && !aggregates && handle.format() instanceof ItemFormat items) {
       return sorters.sortSerialized(
           frames, items, dependency.keyOrdering().get(), input::onRecords);

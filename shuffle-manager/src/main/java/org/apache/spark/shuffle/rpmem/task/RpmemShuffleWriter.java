@@ -10,6 +10,7 @@ import org.apache.spark.shuffle.ShuffleWriteMetricsReporter;
 import org.apache.spark.shuffle.ShuffleWriter;
 import org.apache.spark.shuffle.rpmem.compat.MapStatusBuilder;
 import org.apache.spark.shuffle.rpmem.executor.ExecutorStore;
+import org.apache.spark.shuffle.rpmem.figures.Meter;
 import org.apache.spark.shuffle.rpmem.sort.Sorters;
 import org.apache.spark.shuffle.rpmem.write.MapOutput;
 import scala.Option;
@@ -25,6 +26,7 @@ public final class RpmemShuffleWriter extends ShuffleWriter<Object, Object> {
   private final long mapId;
   private final TaskContext context;
   private final ShuffleWriteMetricsReporter metrics;
+  private final Meter meter;
   private final Partitioner partitioner;
   private final MapStatusBuilder statusBuilder;
 
@@ -45,6 +47,7 @@ public final class RpmemShuffleWriter extends ShuffleWriter<Object, Object> {
     this.mapId = mapId;
     this.context = context;
     this.metrics = metrics;
+    this.meter = handle.meter(executor);
     this.partitioner = handle.dependency().partitioner();
     this.statusBuilder = new MapStatusBuilder(handle.dependency());
   }
@@ -68,6 +71,7 @@ public final class RpmemShuffleWriter extends ShuffleWriter<Object, Object> {
       executor.afterTransfer();
       partitionBytes = output.partitionBytes();
       report(output);
+      meter.wrote(output.storedBytes(), output.failovers());
       metrics.incWriteTime(output.writeNanos());
       context.taskMetrics().incPeakExecutionMemory(output.peakBytes());
     }
@@ -109,7 +113,7 @@ public final class RpmemShuffleWriter extends ShuffleWriter<Object, Object> {
           }
         };
     Iterator<Product2<Object, Object>> combined =
-        new Sorters(executor, context, handle::format)
+        new Sorters(executor, context, handle::format, meter)
             .combineValues(input, handle.dependency().aggregator().get());
     while (combined.hasNext()) {
       Product2<Object, Object> record = combined.next();

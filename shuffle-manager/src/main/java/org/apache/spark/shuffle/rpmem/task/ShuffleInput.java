@@ -11,6 +11,7 @@ import java.util.concurrent.TimeUnit;
 import org.apache.spark.TaskContext;
 import org.apache.spark.shuffle.FetchFailedException;
 import org.apache.spark.shuffle.ShuffleReadMetricsReporter;
+import org.apache.spark.shuffle.rpmem.figures.Meter;
 import org.apache.spark.shuffle.rpmem.frame.DamagedOutputException;
 import org.apache.spark.shuffle.rpmem.frame.FrameReader;
 import org.apache.spark.unsafe.Platform;
@@ -25,6 +26,7 @@ final class ShuffleInput implements FrameReader.Listener {
   private final int partition;
   private final TaskContext context;
   private final ShuffleReadMetricsReporter metrics;
+  private final Meter meter;
   private final int[] mapsRead;
 
   private long unreportedRecords;
@@ -36,13 +38,15 @@ final class ShuffleInput implements FrameReader.Listener {
       int shuffleId,
       int partition,
       TaskContext context,
-      ShuffleReadMetricsReporter metrics) {
+      ShuffleReadMetricsReporter metrics,
+      Meter meter) {
     this.fetch = fetch;
     this.stores = stores;
     this.shuffleId = shuffleId;
     this.partition = partition;
     this.context = context;
     this.metrics = metrics;
+    this.meter = meter;
     this.mapsRead = new int[stores.size()];
   }
 
@@ -82,6 +86,9 @@ final class ShuffleInput implements FrameReader.Listener {
       reportRecords();
       metrics.incFetchWaitTime(TimeUnit.NANOSECONDS.toMillis(fetch.waitNanos() + 500_000));
       fetch.close();
+      if (hasReadAMap()) {
+        meter.read(fetch.totals(), fetch.waitNanos());
+      }
       context.taskMetrics().mergeShuffleReadMetrics();
     }
   }

@@ -148,6 +148,11 @@ public final class MapOutput implements AutoCloseable {
     return storedBytes;
   }
 
+  /** The servers that the output went on without. */
+  public long failovers() {
+    return store.failovers();
+  }
+
   public long peakBytes() {
     return peakBytes;
   }
