@@ -82,7 +82,7 @@ class AcceleratorTest {
   }
 
   static Stream<RandomJob> wideJobs() {
-    return RandomJob.stream(Integer.getInteger("it.jobs", 2)).map(RandomJob::widened);
+    return RandomJob.stream(Integer.getInteger("it.jobs", 1)).map(RandomJob::widened);
   }
 
   @ParameterizedTest

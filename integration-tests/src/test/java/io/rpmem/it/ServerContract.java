@@ -115,9 +115,9 @@ abstract class ServerContract extends ClusterContract {
               flags.pause("retried");
               return answer;
             })) {
-      job.at("removed", () -> awaitMaps(0));
-      job.at("committed", () -> awaitMaps(2 * copies));
-      job.at("retried", () -> awaitMaps(2 * copies));
+      job.at("removed", () -> servers.awaitMaps(0));
+      job.at("committed", () -> servers.awaitMaps(2 * copies));
+      job.at("retried", () -> servers.awaitMaps(2 * copies));
       assertThat(job.result()).isEqualTo(Payload.answer(2, 1));
     }
   }
@@ -156,7 +156,7 @@ abstract class ServerContract extends ClusterContract {
               assertThat(driver.events().successfulMapTasks()).isEqualTo(16);
               return answer;
             })) {
-      job.at("removed", () -> awaitMaps(0));
+      job.at("removed", () -> servers.awaitMaps(0));
       assertThat(job.result()).isEqualTo(Payload.answer(8, 1));
     }
   }
@@ -172,7 +172,7 @@ abstract class ServerContract extends ClusterContract {
 
   @Test
   @Order(OWN_CONTEXT + 1)
-  void spillsStayInTheExecutorAndTheEndOfTheApplicationFreesTheRest() throws Exception {
+  void spillsLeaveWithTheirTaskAndTheEndOfTheApplicationFreesTheRest() throws Exception {
     try (var job =
         drivers
             .ours(servers.use(Settings.SPILLING, placement))
@@ -182,21 +182,19 @@ abstract class ServerContract extends ClusterContract {
                   driver.keep(sorted);
                   Answer answer = TeraSort.validate(sorted);
                   assertThat(driver.events().sum(task -> task.diskBytesSpilled())).isPositive();
-                  assertThat(driver.stores()).hasSize(1);
+                  assertThat(driver.stores())
+                      .as("embedded stores")
+                      .hasSize(placement.equals("pool") ? 0 : 1);
                   flags.pause("sorted");
                   return answer;
                 })) {
-      job.at("sorted", () -> awaitMaps((long) SORT.maps() * replicas));
+      job.at("sorted", () -> servers.awaitMaps((long) SORT.maps() * replicas));
       assertThat(job.result()).isEqualTo(drivers.reference(SORT, SORT));
     }
 
     drivers.ours().stopContext();
 
-    awaitMaps(0);
-  }
-
-  private void awaitMaps(long count) throws Exception {
-    Await.passing(() -> assertThat(servers.total("maps")).as("maps on servers").isEqualTo(count));
+    servers.awaitMaps(0);
   }
 
   private static void failOnceAfterTheCommit(int map, Flags flags) {

@@ -12,8 +12,12 @@ import org.apache.spark.HashPartitioner;
 import org.apache.spark.api.java.JavaPairRDD;
 import scala.Tuple2;
 
-/** A chain of shuffles, with its data and settings, all drawn from a seed. */
-public record RandomJob(long seed) implements Job<Answer> {
+/**
+ * A chain of shuffles, with its data and settings, all drawn from a seed.
+ *
+ * @param wide whether the first shuffle has enough maps and reducers for a server to merge it
+ */
+public record RandomJob(long seed, boolean wide) implements Job<Answer> {
   private enum Operator {
     PARTITION,
     REPARTITION,
@@ -31,6 +35,14 @@ public record RandomJob(long seed) implements Job<Answer> {
   public static Stream<RandomJob> stream(int count) {
     long first = Long.getLong("it.seed", 1);
     return LongStream.range(first, first + count).mapToObj(RandomJob::new);
+  }
+
+  public RandomJob(long seed) {
+    this(seed, false);
+  }
+
+  public RandomJob widened() {
+    return new RandomJob(seed, true);
   }
 
   public Settings settings() {
@@ -51,18 +63,18 @@ public record RandomJob(long seed) implements Job<Answer> {
   @Override
   public Answer run(Driver driver) {
     SplittableRandom random = new SplittableRandom(seed);
-    int rows = pick(random, 0, 5, 300, 3_000, 3_000, 20_000, 20_000);
+    int rows = wide ? 20_000 : pick(random, 0, 5, 300, 3_000, 3_000, 20_000, 20_000);
     int keys = Math.max(1, rows / pick(random, 1, 10, 200));
     int width = pick(random, 1, 1, rows > 3_000 ? 8 : 80);
     JavaPairRDD<Long, String> rdd =
-        RddJob.pairs(driver.sc(), pick(random, 1, 2, 5), rows, keys, seed)
+        RddJob.pairs(driver.sc(), wide ? 120 : pick(random, 1, 2, 5), rows, keys, seed)
             .mapValues(value -> value.repeat(width));
     Operator last = null;
     for (int steps = 1 + random.nextInt(3); steps > 0; steps--) {
       last = pick(random, Operator.values());
       JavaPairRDD<Long, String> other = RddJob.pairs(driver.sc(), 2, keys, keys, random.nextLong());
       // Only the last step is wide, to save time.
-      int partitions = pick(random, 1, 2, 3, 7, steps == 1 ? 60 : 16);
+      int partitions = wide ? 24 : pick(random, 1, 2, 3, 7, steps == 1 ? 60 : 16);
       rdd = apply(last, rekeyed(rdd), other, partitions, random.nextBoolean());
     }
     return last == Operator.SORT ? Answer.ofSorted(rdd) : Answer.of(rdd);

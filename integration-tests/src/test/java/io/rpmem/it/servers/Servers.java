@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.rpmem.it.driver.Await;
 import io.rpmem.it.driver.Settings;
 import io.rpmem.it.launch.SparkInstall;
 import java.io.IOException;
@@ -78,11 +79,12 @@ public final class Servers {
     return servers.stream().map(Server::address).collect(Collectors.toList());
   }
 
-  /** Adds what an application needs to use these servers under a placement. */
+  /** Adds what an application needs to use these servers, with every accelerator on. */
   public Settings use(Settings base, String placement) {
     Settings settings =
         base.rpmem("store", placement)
             .rpmem("servers", zooKeeper == null ? String.join(",", addresses()) : zooKeeper.url())
+            .rpmem("sortAtStore", true)
             .rpmem("serverTimeout", "3s");
     return secretFile == null ? settings : settings.rpmem("secretFile", secretFile);
   }
@@ -112,6 +114,11 @@ public final class Servers {
 
   public long total(String field) throws Exception {
     return status(field).stream().mapToLong(figure -> figure).sum();
+  }
+
+  /** Waits until the servers hold that many maps between them, every copy counted. */
+  public void awaitMaps(long count) throws Exception {
+    Await.passing(() -> assertThat(total("maps")).as("maps on servers").isEqualTo(count));
   }
 
   private List<String> secretFlag() {

@@ -40,6 +40,9 @@ public final class DriverServers implements AutoCloseable {
     spark.addSparkListener(fallback);
     spark.addSparkListener(lostAttempts);
     spark.addSparkListener(new LostOutputs(keeper, spark.env()));
+    if (settings.spillToPool()) {
+      spark.addSparkListener(new LeftSpills(keeper));
+    }
     RpcEnv rpc = spark.env().rpcEnv();
     rpc.setupEndpoint(DaemonReport.ENDPOINT, new Mailbox(rpc, daemon -> watch((String) daemon)));
     if (!spark.shuffleDriverComponents().supportsReliableStorage()) {

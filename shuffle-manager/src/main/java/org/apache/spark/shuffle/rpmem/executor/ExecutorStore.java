@@ -2,7 +2,6 @@ package org.apache.spark.shuffle.rpmem.executor;
 
 import io.rpmem.jni.Libfabric;
 import io.rpmem.store.client.MapStore;
-import io.rpmem.store.client.StoreClient;
 import io.rpmem.store.client.StoreStats;
 import java.io.File;
 import java.io.IOException;
@@ -30,9 +29,6 @@ import scala.Option;
 
 /** An executor's stores, with what its tasks need to use them. Any thread may call it. */
 public final class ExecutorStore implements AutoCloseable {
-  /** The shuffle id under which sorters keep their spills. */
-  public static final int SPILLS = -1;
-
   private static final Logger LOG = LoggerFactory.getLogger(ExecutorStore.class);
 
   private final Settings settings;
@@ -48,6 +44,7 @@ public final class ExecutorStore implements AutoCloseable {
   private final SortPages sortPages = new SortPages();
   private final AtomicLong spillIds = new AtomicLong();
   private final AtomicBoolean serversDescribed = new AtomicBoolean();
+  private final AtomicBoolean spillsDescribed = new AtomicBoolean();
 
   public ExecutorStore(SparkEnv env, Settings settings) throws IOException {
     SparkConf conf = env.conf();
@@ -121,14 +118,23 @@ public final class ExecutorStore implements AutoCloseable {
         .suggest(admission.liveServers());
   }
 
-  /** Where spills go, under every placement. */
-  public StoreClient openSpillStore() throws IOException {
-    return stores.openEmbedded("RPMem Shuffle's spills");
+  private boolean spillsToPool() {
+    return settings.servers().filter(ServerSettings::spillToPool).isPresent();
+  }
+
+  /** Call before a spill. */
+  public void openSpillStore() throws IOException {
+    if (!spillsToPool()) {
+      stores.openEmbedded("RPMem Shuffle's spills");
+    } else if (!spillsDescribed.getAndSet(true)) {
+      LOG.info("RPMem Shuffle's spills go to the pool's servers.");
+    }
   }
 
   /** The store that holds a shuffle, or the spills. It has been opened. */
   public MapStore storeOf(int shuffleId) {
-    return onServers() && shuffleId != SPILLS ? stores.servers() : stores.embedded();
+    boolean remote = SpillIds.isSpill(shuffleId) ? spillsToPool() : onServers();
+    return remote ? stores.servers() : stores.embedded();
   }
 
   /** Where a map's status says that its output is, given the address that its commit returned. */
@@ -151,7 +157,7 @@ public final class ExecutorStore implements AutoCloseable {
   }
 
   public FrameCoding coding(int shuffleId) {
-    return shuffleId == SPILLS ? spillCoding : shuffleCoding;
+    return SpillIds.isSpill(shuffleId) ? spillCoding : shuffleCoding;
   }
 
   /**

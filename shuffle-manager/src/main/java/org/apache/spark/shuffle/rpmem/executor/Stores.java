@@ -31,13 +31,12 @@ final class Stores implements AutoCloseable {
   }
 
   /** The label starts the line that is logged when it opens. */
-  synchronized StoreClient openEmbedded(String label) throws IOException {
+  synchronized void openEmbedded(String label) throws IOException {
     if (embedded == null) {
       requireOpen();
       embedded = StoreClient.embedded(config, onPressure);
       LOG.info("{}: {}", label, embedded.describe());
     }
-    return embedded;
   }
 
   synchronized ServerClient openServers(Application application, ServerSettings settings)
@@ -50,6 +49,7 @@ final class Stores implements AutoCloseable {
                   config, application, settings.replicas(), settings.access(), onPressure)
               : ServerClient.node(
                   config, application, settings.servers(), settings.access(), onPressure);
+      servers.setMerging(settings.merge());
     }
     return servers;
   }

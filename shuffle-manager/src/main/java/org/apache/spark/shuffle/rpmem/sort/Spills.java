@@ -2,7 +2,6 @@ package org.apache.spark.shuffle.rpmem.sort;
 
 import io.rpmem.store.client.Fetch;
 import io.rpmem.store.client.Source;
-import io.rpmem.store.client.StoreClient;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -11,6 +10,7 @@ import java.util.List;
 import java.util.function.Supplier;
 import org.apache.spark.TaskContext;
 import org.apache.spark.shuffle.rpmem.executor.ExecutorStore;
+import org.apache.spark.shuffle.rpmem.executor.SpillIds;
 import org.apache.spark.shuffle.rpmem.figures.Meter;
 import org.apache.spark.shuffle.rpmem.frame.FrameReader;
 import org.apache.spark.shuffle.rpmem.frame.Range;
@@ -20,15 +20,16 @@ import org.apache.spark.shuffle.rpmem.write.MapOutput;
 import scala.Product2;
 
 /**
- * One sorter's spills. Each is a private, one-partition map in the executor's embedded store, and
- * is freed once it has been read or when the task ends.
+ * One sorter's spills. Each is a private, one-partition map in a store, and is freed once it has
+ * been read or when the task ends.
  */
 final class Spills {
   private final ExecutorStore executor;
   private final TaskContext context;
   private final Supplier<RecordFormat> formats;
   private final Meter meter;
-  private final List<Long> unread = new ArrayList<>();
+  private final int shuffleId;
+  private final List<Source> unread = new ArrayList<>();
 
   /** The format is asked for only if there is a spill: choosing one can mean building a Kryo. */
   Spills(ExecutorStore executor, TaskContext context, Supplier<RecordFormat> formats, Meter meter) {
@@ -36,23 +37,23 @@ final class Spills {
     this.context = context;
     this.formats = formats;
     this.meter = meter;
+    this.shuffleId = SpillIds.shuffleOf(context.taskAttemptId());
   }
 
   void write(Iterator<Product2<Object, Object>> records) {
     long id = executor.nextSpillId();
-    try (MapOutput output = MapOutput.ofSpill(executor, formats.get(), id)) {
+    try (MapOutput output = MapOutput.ofSpill(executor, formats.get(), shuffleId, id)) {
       while (records.hasNext()) {
         context.killTaskIfInterrupted();
         Product2<Object, Object> record = records.next();
         output.write(0, record._1(), record._2());
       }
-      output.commit();
+      unread.add(new Source(output.commit(), new long[] {id}));
       context.taskMetrics().incDiskBytesSpilled(output.storedBytes());
       meter.spilled(output.storedBytes(), output.failovers());
     } catch (IOException e) {
       throw failure(e);
     }
-    unread.add(id);
     TaskEnd.then(context, () -> free(id));
   }
 
@@ -63,19 +64,18 @@ final class Spills {
   /** Opens the spills that have not been opened yet, oldest first. */
   List<Iterator<Product2<Object, Object>>> openUnread() {
     List<Iterator<Product2<Object, Object>>> readers = new ArrayList<>();
-    for (long id : unread) {
-      readers.add(open(id));
+    for (Source spill : unread) {
+      readers.add(open(spill));
     }
     unread.clear();
     return readers;
   }
 
-  private Iterator<Product2<Object, Object>> open(long id) {
+  private Iterator<Product2<Object, Object>> open(Source spill) {
+    long id = spill.mapIds()[0];
     Fetch fetch;
     try {
-      StoreClient store = executor.openSpillStore();
-      var source = new Source(store.address(), new long[] {id});
-      fetch = store.fetch(ExecutorStore.SPILLS, 0, 1, List.of(source));
+      fetch = executor.storeOf(shuffleId).fetch(shuffleId, 0, 1, List.of(spill));
     } catch (IOException e) {
       throw failure(e);
     }
@@ -93,7 +93,6 @@ final class Spills {
             return failure(cause);
           }
         };
-    int shuffleId = ExecutorStore.SPILLS;
     return formats
         .get()
         .decoder(
@@ -102,7 +101,7 @@ final class Spills {
   }
 
   private void free(long id) {
-    executor.storeOf(ExecutorStore.SPILLS).freeMap(ExecutorStore.SPILLS, id);
+    executor.storeOf(shuffleId).freeMap(shuffleId, id);
   }
 
   /** Not a fetch failure: no map is at fault, and a retry of this task starts afresh. */

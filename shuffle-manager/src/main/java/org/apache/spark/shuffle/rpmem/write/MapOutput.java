@@ -82,10 +82,10 @@ public final class MapOutput implements AutoCloseable {
     return output;
   }
 
-  public static MapOutput ofSpill(ExecutorStore executor, RecordFormat format, long spillId)
-      throws IOException {
+  public static MapOutput ofSpill(
+      ExecutorStore executor, RecordFormat format, int shuffleId, long spillId) throws IOException {
     executor.openSpillStore();
-    return new MapOutput(executor, format, ExecutorStore.SPILLS, spillId, 1, false);
+    return new MapOutput(executor, format, shuffleId, spillId, 1, false);
   }
 
   public void write(int partition, Object key, Object value) throws IOException {
