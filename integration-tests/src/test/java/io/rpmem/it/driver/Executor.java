@@ -47,9 +47,13 @@ public final class Executor {
     return names;
   }
 
-  /** Returns a number from /proc/self/status. Sizes there are in KiB. */
   public static long status(String field) throws IOException {
-    List<String> lines = Files.readAllLines(Path.of("/proc/self/status"));
+    return status(pid(), field);
+  }
+
+  /** Returns a number from /proc/PID/status. Sizes there are in KiB. */
+  public static long status(long pid, String field) throws IOException {
+    List<String> lines = Files.readAllLines(Path.of("/proc/" + pid + "/status"));
     String line = lines.stream().filter(l -> l.startsWith(field + ":")).findFirst().orElseThrow();
     return Long.parseLong(line.replaceAll("\\D", ""));
   }

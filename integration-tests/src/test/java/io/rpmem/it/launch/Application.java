@@ -66,6 +66,11 @@ public final class Application implements AutoCloseable {
     Executor.signal(launch.process().pid(), signal);
   }
 
+  /** The driver. Its executors are its children. */
+  public ProcessHandle process() {
+    return launch.process().toHandle();
+  }
+
   public Path folder() {
     return folder;
   }

@@ -19,7 +19,7 @@ public final class Drivers implements AutoCloseable {
   private Application stock;
   private int launches;
 
-  Drivers() throws Exception {}
+  public Drivers() throws Exception {}
 
   public SparkInstall spark() {
     return spark;

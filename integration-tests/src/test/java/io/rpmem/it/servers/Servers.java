@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The servers of one test class. Closing it kills them and removes their pools. */
 public final class Servers {
@@ -49,11 +50,18 @@ public final class Servers {
 
   /** Adds a server on loopback, without starting it. */
   public Server add() throws IOException {
-    return add(List.of(), "127.0.0.1", Service.freePort());
+    return add(List.of());
   }
 
-  public Server add(List<String> prefix, String host, int port) throws IOException {
+  /** The prefix is a command that runs the server. */
+  public Server add(List<String> prefix, String... moreFlags) throws IOException {
+    return add(prefix, "127.0.0.1", Service.freePort(), moreFlags);
+  }
+
+  public Server add(List<String> prefix, String host, int port, String... moreFlags)
+      throws IOException {
     List<String> flags = new ArrayList<>(secretFlag());
+    flags.addAll(List.of(moreFlags));
     if (zooKeeper != null) {
       flags.add("--zookeeper=" + zooKeeper.url());
     }
@@ -89,8 +97,8 @@ public final class Servers {
     return secretFile == null ? settings : settings.rpmem("secretFile", secretFile);
   }
 
-  /** Returns a figure of {@code rpmem status --json}, for each server. */
-  public List<Long> status(String field) throws Exception {
+  /** Returns the sum of some figures of {@code rpmem status --json}, for each server. */
+  public List<Long> status(String... fields) throws Exception {
     List<String> line = new ArrayList<>(List.of(Server.RPMEM, "status", "--json"));
     line.add("--servers=" + String.join(",", addresses()));
     line.addAll(secretFlag());
@@ -106,14 +114,14 @@ public final class Servers {
     }
     List<Long> figures = new ArrayList<>();
     for (JsonNode server : new ObjectMapper().readTree(report.toFile()).required("servers")) {
-      figures.add(server.required(field).asLong());
+      figures.add(Stream.of(fields).mapToLong(field -> server.required(field).asLong()).sum());
     }
     assertThat(figures).hasSameSizeAs(servers);
     return figures;
   }
 
-  public long total(String field) throws Exception {
-    return status(field).stream().mapToLong(figure -> figure).sum();
+  public long total(String... fields) throws Exception {
+    return status(fields).stream().mapToLong(figure -> figure).sum();
   }
 
   /** Waits until the servers hold that many maps between them, every copy counted. */

@@ -62,6 +62,10 @@ public class Service {
     return host + ":" + port;
   }
 
+  public long pid() {
+    return process.pid();
+  }
+
   public boolean isRunning() {
     return process != null && process.isAlive();
   }

@@ -1,0 +1,80 @@
+package io.rpmem.it.soak;
+
+import io.rpmem.it.driver.Driver;
+import io.rpmem.it.driver.Job;
+import io.rpmem.it.jobs.Answer;
+import io.rpmem.it.jobs.Format;
+import io.rpmem.it.jobs.Payload;
+import io.rpmem.it.jobs.Query;
+import io.rpmem.it.jobs.RandomJob;
+import io.rpmem.it.jobs.RddJob;
+import io.rpmem.it.jobs.Shuffles;
+import io.rpmem.it.jobs.TeraSort;
+import io.rpmem.it.launch.Drivers;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.apache.spark.api.java.JavaPairRDD;
+
+/** The soak's jobs by name, and stock Spark's answers to them. Thread-safe. */
+final class Menu {
+  private static final int ROWS = 30_000;
+
+  /** In a driver: a shuffle that is read again and again, while its servers come and go. */
+  private static JavaPairRDD<Long, byte[]> kept;
+
+  private final Map<String, Job<Answer>> jobs = new TreeMap<>();
+  private final Drivers drivers;
+
+  Menu(Drivers drivers) {
+    this.drivers = drivers;
+    for (RddJob job : RddJob.values()) {
+      jobs.put(job + " by Kryo", driver -> job.run(driver.sc(), Format.KRYO, ROWS));
+    }
+    for (RddJob job : List.of(RddJob.SORT, RddJob.COMBINE, RddJob.JOIN)) {
+      jobs.put(job + " by Java", driver -> job.run(driver.sc(), Format.JAVA, ROWS / 3));
+    }
+    RandomJob.stream(4).forEach(job -> jobs.put(job.toString(), job));
+    for (String sql :
+        List.of(
+            "SELECT k, count(*), max(text) FROM facts GROUP BY k",
+            "SELECT id, text, name FROM facts JOIN names USING (k) ORDER BY id")) {
+      jobs.put(sql, driver -> Query.of(sql).run(driver).outcome().answer());
+    }
+    jobs.put("TeraSort", new TeraSort(3));
+    jobs.put(
+        "small blocks",
+        driver -> Answer.of(Shuffles.byHash(RddJob.pairs(driver.sc(), 40, ROWS, ROWS, 1), 40)));
+    jobs.put(
+        "more than the pools hold",
+        driver -> Answer.of(Shuffles.byHash(Payload.rdd(driver.sc(), 8, 12), 4)));
+    for (int turn = 1; turn <= 4; turn++) {
+      jobs.put("kept shuffle " + turn, Menu::readKept);
+    }
+  }
+
+  List<String> names() {
+    return List.copyOf(jobs.keySet());
+  }
+
+  Job<Answer> job(String name) {
+    return jobs.get(name);
+  }
+
+  synchronized Answer answer(String name) {
+    return drivers.reference(name, job(name));
+  }
+
+  /** Runs in a driver. */
+  static void removeShuffles(Driver driver) {
+    kept = null;
+    driver.removeShuffles();
+  }
+
+  private static Answer readKept(Driver driver) {
+    if (kept == null) {
+      kept = Shuffles.byHash(Payload.rdd(driver.sc(), 6, 1), 3);
+    }
+    return Answer.of(kept);
+  }
+}
