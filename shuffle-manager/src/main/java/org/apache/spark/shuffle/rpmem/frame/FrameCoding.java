@@ -1,5 +1,6 @@
 package org.apache.spark.shuffle.rpmem.frame;
 
+import io.rpmem.store.format.Frame;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -35,7 +36,11 @@ public final class FrameCoding {
     return compressor;
   }
 
-  boolean encrypts() {
+  public boolean isLz4() {
+    return compressor instanceof Lz4Compressor;
+  }
+
+  public boolean encrypts() {
     return encryption.encryptionEnabled();
   }
 

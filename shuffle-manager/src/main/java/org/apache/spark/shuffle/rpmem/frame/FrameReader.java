@@ -1,11 +1,12 @@
 package org.apache.spark.shuffle.rpmem.frame;
 
 import io.rpmem.store.client.Fetch;
+import io.rpmem.store.format.Frame;
+import io.rpmem.store.format.FrameInput;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.zip.CRC32C;
 
 /**
  * Reads the frames of a fetch. Each is copied out of shared memory and verified before any of it is
@@ -27,23 +28,19 @@ public final class FrameReader {
   private final Fetch fetch;
   private final FrameCoding coding;
   private final int shuffleId;
-  private final Range partitions;
   private final Listener listener;
-  private final CRC32C crc = new CRC32C();
-  private final byte[] head = new byte[Frame.PAYLOAD_OFFSET];
+  private final FrameInput input;
 
-  private byte[] payload = new byte[0];
   private byte[] unpacked = new byte[0];
-  private byte[] content = payload;
+  private byte[] content = unpacked;
   private int contentBytes;
   private boolean continued;
   private boolean ended;
-  private long mapBytesLeft;
-  private int salt;
 
   public FrameReader(
       Fetch fetch, FrameCoding coding, int shuffleId, Range partitions, Listener listener) {
-    this.partitions = partitions;
+    this.input =
+        new FrameInput(fetch::readFully, partitions.start(), partitions.end(), this::damaged);
     this.fetch = fetch;
     this.coding = coding;
     this.shuffleId = shuffleId;
@@ -67,7 +64,7 @@ public final class FrameReader {
   /** Steps to the next frame. Returns false at the end. */
   public boolean nextFrame() {
     try {
-      while (mapBytesLeft == 0) {
+      while (!input.hasNext()) {
         if (!nextMap()) {
           return false;
         }
@@ -118,52 +115,34 @@ public final class FrameReader {
       listener.onEnd();
       return false;
     }
-    mapBytesLeft = fetch.mapBytes();
-    salt = Frame.salt(shuffleId, fetch.mapId());
+    input.startMap(shuffleId, fetch.mapId(), fetch.mapBytes());
     listener.onMap();
     return true;
   }
 
   private void readFrame() throws IOException {
-    take(head, Frame.PAYLOAD_OFFSET);
-    int header = Frame.getInt(head, Frame.HEADER_OFFSET);
-    int payloadBytes = header & Frame.LENGTH_MASK;
-    if ((header & Frame.VERSION_MASK) != Frame.VERSION
-        || payloadBytes > Frame.MAX_CONTENT_BYTES + Frame.MAX_OVERHEAD_BYTES) {
-      throw damaged("a frame has the header 0x" + Integer.toHexString(header));
-    }
-    payload = Frame.atLeast(payload, payloadBytes);
-    take(payload, payloadBytes);
-    int checksum = Frame.checksum(crc, header, salt, payload, 0);
-    if (!partitions.contains(
-        Frame.unscramble(checksum ^ Frame.getInt(head, Frame.CHECKSUM_OFFSET)))) {
-      throw damaged("a frame fails its CRC32C");
-    }
-    continued = (header & Frame.CONTINUED) != 0;
-    content = payload;
-    contentBytes = payloadBytes;
+    input.next();
+    continued = input.isContinued();
+    content = input.payload();
+    contentBytes = input.payloadBytes();
     if (coding.encrypts()) {
-      content = coding.decrypt(payload, payloadBytes);
+      content = coding.decrypt(content, contentBytes);
       contentBytes = content.length;
     }
-    if ((header & Frame.COMPRESSED) != 0) {
+    if (input.isCompressed()) {
       int unpackedBytes = Frame.getInt(content, 0);
       unpacked = Frame.atLeast(unpacked, unpackedBytes);
       coding
           .compressor()
           .decompress(
-              content, Integer.BYTES, contentBytes - Integer.BYTES, unpacked, unpackedBytes);
+              content,
+              Frame.UNPACKED_LENGTH_BYTES,
+              contentBytes - Frame.UNPACKED_LENGTH_BYTES,
+              unpacked,
+              unpackedBytes);
       content = unpacked;
       contentBytes = unpackedBytes;
     }
-  }
-
-  private void take(byte[] into, int bytes) throws IOException {
-    if (bytes > mapBytesLeft) {
-      throw damaged("it ends inside a frame");
-    }
-    fetch.readFully(into, 0, bytes);
-    mapBytesLeft -= bytes;
   }
 
   private IOException damaged(String how) {

@@ -1,6 +1,7 @@
 package org.apache.spark.shuffle.rpmem.frame;
 
 import io.rpmem.store.client.MapWriter;
+import io.rpmem.store.format.Frame;
 import java.io.IOException;
 import java.util.function.BooleanSupplier;
 import java.util.zip.CRC32C;
@@ -108,7 +109,7 @@ public final class FrameWriter {
   }
 
   private void emit(int continued) throws IOException {
-    int flags = Frame.VERSION | continued;
+    int flags = continued;
     byte[] bytes = frame;
     int payloadBytes = compress();
     if (payloadBytes >= 0) {
@@ -121,14 +122,9 @@ public final class FrameWriter {
       bytes = coding.encrypt(bytes, payloadBytes);
       payloadBytes = bytes.length - Frame.PAYLOAD_OFFSET;
     }
-    int header = flags | payloadBytes;
-    Frame.putInt(bytes, Frame.HEADER_OFFSET, header);
-    Frame.putInt(
-        bytes,
-        Frame.CHECKSUM_OFFSET,
-        Frame.checksum(crc, header, salt, bytes, Frame.PAYLOAD_OFFSET) ^ Frame.scramble(partition));
-    out.write(bytes, 0, Frame.PAYLOAD_OFFSET + payloadBytes);
-    segmentBytes += Frame.PAYLOAD_OFFSET + payloadBytes;
+    int frameBytes = Frame.seal(crc, bytes, flags, payloadBytes, salt, partition);
+    out.write(bytes, 0, frameBytes);
+    segmentBytes += frameBytes;
     contentBytes = 0;
   }
 
@@ -139,7 +135,7 @@ public final class FrameWriter {
       return -1;
     }
     packed = Frame.atLeast(packed, frame.length);
-    int offset = Frame.PAYLOAD_OFFSET + Integer.BYTES;
+    int offset = Frame.PAYLOAD_OFFSET + Frame.UNPACKED_LENGTH_BYTES;
     int worthwhileBytes = rule.worthwhileBytes(contentBytes);
     int bytes =
         compressor.compress(
@@ -149,6 +145,6 @@ public final class FrameWriter {
       return -1;
     }
     Frame.putInt(packed, Frame.PAYLOAD_OFFSET, contentBytes);
-    return Integer.BYTES + bytes;
+    return Frame.UNPACKED_LENGTH_BYTES + bytes;
   }
 }

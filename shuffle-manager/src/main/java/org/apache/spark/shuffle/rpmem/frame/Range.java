@@ -1,8 +1,4 @@
 package org.apache.spark.shuffle.rpmem.frame;
 
 /** Partitions or maps, as Spark gives them: the start is included, and the end is not. */
-public record Range(int start, int end) {
-  boolean contains(int number) {
-    return start <= number && number < end;
-  }
-}
+public record Range(int start, int end) {}

@@ -1,2 +1,2 @@
-/** Internal. Accounts a task's memory to Spark, and keeps write buffers for the next task. */
+/** Internal. Accounts a task's memory to Spark, and keeps buffers and pages for the next task. */
 package org.apache.spark.shuffle.rpmem.memory;

@@ -10,8 +10,7 @@ import scala.Tuple2;
 /** Records held as objects, numbered in arrival order, with an estimate of the heap they take. */
 public final class HeldRecords {
   // Keys and values lie side by side in chunks. Small chunks are born in the young generation,
-  // where
-  // the collector's write barrier is cheapest, and growing never copies them.
+  // where the collector's write barrier is cheapest, and growing never copies them.
   private static final int CHUNK_BITS = 12;
   private static final int CHUNK_RECORDS = 1 << CHUNK_BITS;
   private static final int SAMPLE_RECORDS = 128;

@@ -1,5 +1,6 @@
 package org.apache.spark.shuffle.rpmem.record;
 
+import io.rpmem.store.format.Item;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
@@ -29,47 +30,30 @@ public final class ItemDecoder implements AutoCloseable {
 
   /** Whether the next item decodes without Kryo, which is cheaper than a cache miss. */
   public boolean atPlainItem() {
-    return (bytes[offset] & ItemFormat.TYPE_MASK) != ItemFormat.KRYO;
+    return Item.type(bytes, offset) != Item.KRYO;
   }
 
   public Object read() {
-    int type = bytes[offset] & ItemFormat.TYPE_MASK;
+    int type = Item.type(bytes, offset);
     int length = skip();
     int start = offset - length;
     return switch (type) {
-      case ItemFormat.BYTES -> Arrays.copyOfRange(bytes, start, offset);
-      case ItemFormat.INT -> Integer.valueOf((int) unzigzag(bits(start)));
-      case ItemFormat.LONG -> Long.valueOf(unzigzag(bits(start)));
-      case ItemFormat.DOUBLE ->
-          Double.valueOf(Double.longBitsToDouble(Long.reverseBytes(bits(start))));
-      case ItemFormat.LATIN1 -> new String(bytes, start, length, StandardCharsets.ISO_8859_1);
-      case ItemFormat.UTF16 -> utf16(start, length);
-      case ItemFormat.NULL -> null;
+      case Item.BYTES -> Arrays.copyOfRange(bytes, start, offset);
+      case Item.INT -> Integer.valueOf((int) Item.whole(bytes, start, offset));
+      case Item.LONG -> Long.valueOf(Item.whole(bytes, start, offset));
+      case Item.DOUBLE -> Double.valueOf(Item.real(bytes, start, offset));
+      case Item.LATIN1 -> new String(bytes, start, length, StandardCharsets.ISO_8859_1);
+      case Item.UTF16 -> utf16(start, length);
+      case Item.NULL -> null;
       default -> kryo.read(bytes, start, length);
     };
   }
 
   /** Steps over one item, and returns the length of its payload. */
   public int skip() {
-    int length = bytes[offset++] & ItemFormat.LONG_ITEM;
-    if (length == ItemFormat.LONG_ITEM) {
-      length = Varint.read(bytes, offset);
-      offset += Varint.sizeOf(length);
-    }
-    offset += length;
+    int length = Item.payloadBytes(bytes, offset);
+    offset += Item.headBytes(length) + length;
     return length;
-  }
-
-  private long bits(int start) {
-    long bits = 0;
-    for (int at = offset - 1; at >= start; at--) {
-      bits = (bits << Byte.SIZE) | (bytes[at] & 0xFF);
-    }
-    return bits;
-  }
-
-  private static long unzigzag(long bits) {
-    return (bits >>> 1) ^ -(bits & 1);
   }
 
   private String utf16(int start, int length) {

@@ -1,6 +1,8 @@
 package org.apache.spark.shuffle.rpmem.record;
 
 import com.esotericsoftware.kryo.io.Output;
+import io.rpmem.store.format.Item;
+import io.rpmem.store.format.Varint;
 import org.apache.spark.unsafe.Platform;
 
 /** Writes {@link ItemFormat}. */
@@ -24,26 +26,21 @@ final class ItemEncoder implements RecordEncoder {
 
   private void writeItem(Object item) {
     if (item instanceof byte[] bytes) {
-      writeBytes(ItemFormat.BYTES, bytes, bytes.length);
+      writeBytes(Item.BYTES, bytes, bytes.length);
     } else if (item instanceof Integer number) {
-      writeBits(ItemFormat.INT, zigzag(number));
+      writeBits(Item.INT, Item.ofWhole(number));
     } else if (item instanceof Long number) {
-      writeBits(ItemFormat.LONG, zigzag(number));
+      writeBits(Item.LONG, Item.ofWhole(number));
     } else if (item instanceof String text) {
       writeString(text);
     } else if (item instanceof Double number) {
-      // Round numbers end in zero bytes, which reversing turns into high ones.
-      writeBits(ItemFormat.DOUBLE, Long.reverseBytes(Double.doubleToRawLongBits(number)));
+      writeBits(Item.DOUBLE, Item.ofDouble(number));
     } else if (item == null) {
-      writeBits(ItemFormat.NULL, 0);
+      writeBits(Item.NULL, 0);
     } else {
       Output output = kryo.write(item);
-      writeBytes(ItemFormat.KRYO, output.getBuffer(), output.position());
+      writeBytes(Item.KRYO, output.getBuffer(), output.position());
     }
-  }
-
-  private static long zigzag(long number) {
-    return (number << 1) ^ (number >> 63);
   }
 
   private void writeBits(int type, long bits) {
@@ -62,7 +59,7 @@ final class ItemEncoder implements RecordEncoder {
 
   private void writeString(String text) {
     int chars = text.length();
-    long at = writeHead(ItemFormat.LATIN1, chars);
+    long at = writeHead(Item.LATIN1, chars);
     int seenBits = 0;
     for (int i = 0; i < chars; i++) {
       char c = text.charAt(i);
@@ -74,7 +71,7 @@ final class ItemEncoder implements RecordEncoder {
       return;
     }
     // Starts the item again. Raw chars, because a charset would replace an unpaired surrogate.
-    at = writeHead(ItemFormat.UTF16, 2L * chars);
+    at = writeHead(Item.UTF16, 2L * chars);
     for (int i = 0; i < chars; i++) {
       Platform.putShort(null, at + 2L * i, (short) text.charAt(i));
     }
@@ -84,8 +81,8 @@ final class ItemEncoder implements RecordEncoder {
   /** Makes room for a whole item, writes its head, and returns the payload's address. */
   private long writeHead(int type, long length) {
     long at = buffer.reserve(MAX_HEAD_BYTES + length);
-    Platform.putByte(null, at, (byte) (type | (int) Math.min(length, ItemFormat.LONG_ITEM)));
-    return length < ItemFormat.LONG_ITEM ? at + 1 : Varint.write(at + 1, (int) length);
+    Platform.putByte(null, at, (byte) (type | (int) Math.min(length, Item.LONG_ITEM)));
+    return length < Item.LONG_ITEM ? at + 1 : Varint.write(at + 1, (int) length);
   }
 
   @Override

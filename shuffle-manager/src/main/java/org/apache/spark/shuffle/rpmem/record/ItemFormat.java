@@ -1,5 +1,6 @@
 package org.apache.spark.shuffle.rpmem.record;
 
+import io.rpmem.store.format.Item;
 import java.util.Iterator;
 import org.apache.spark.serializer.Serializer;
 import org.apache.spark.shuffle.rpmem.frame.FrameReader;
@@ -7,29 +8,11 @@ import scala.Product2;
 import scala.Tuple2;
 
 /**
- * The format for Kryo: a record is two items, its key and its value. An item can be skipped without
- * being decoded, so records can be sorted as bytes. Common types do not go through Kryo at all.
- *
- * <pre>
- * +------------------------+----------------------------+---------+
- * | type (3) | length (5)  | varint length, if LONG_ITEM | payload |
- * +------------------------+----------------------------+---------+
- * </pre>
- *
- * Numbers are little-endian. An INT or LONG is zigzag-coded and drops its high zero bytes.
+ * The format for Kryo: a record is two {@link Item}s, its key and its value. An item can be skipped
+ * without being decoded, so records can be sorted as bytes. Common types do not go through Kryo at
+ * all.
  */
 public record ItemFormat(Serializer serializer, boolean unsafe) implements RecordFormat {
-  static final int KRYO = 0 << 5;
-  static final int BYTES = 1 << 5;
-  static final int LATIN1 = 2 << 5;
-  static final int UTF16 = 3 << 5;
-  static final int INT = 4 << 5;
-  static final int LONG = 5 << 5;
-  static final int DOUBLE = 6 << 5;
-  static final int NULL = 7 << 5;
-  static final int TYPE_MASK = 7 << 5;
-  static final int LONG_ITEM = 31;
-
   @Override
   public boolean wholeRecords() {
     return true;

@@ -1,5 +1,6 @@
 package org.apache.spark.shuffle.rpmem.record;
 
+import io.rpmem.store.format.Varint;
 import java.util.Iterator;
 import org.apache.spark.serializer.Serializer;
 import org.apache.spark.shuffle.rpmem.compat.PrivateFields;

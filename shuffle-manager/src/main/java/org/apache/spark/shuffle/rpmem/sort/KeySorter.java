@@ -1,5 +1,6 @@
 package org.apache.spark.shuffle.rpmem.sort;
 
+import io.rpmem.store.sort.RadixSort;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.function.IntFunction;
@@ -55,26 +56,19 @@ final class KeySorter {
     }
     int[] order = RadixSort.sort(prefixes, count);
     if (!prefix.exact()) {
-      breakTies(order, keyOf);
+      RadixSort.forEachTie(prefixes, count, (from, to) -> sortTied(order, from, to, keyOf));
     }
     prefixes = new long[0];
     return order;
   }
 
-  private void breakTies(int[] order, IntFunction<Object> keyOf) {
-    int start = 0;
-    for (int end = 1; end <= count; end++) {
-      if (end == count || prefixes[end] != prefixes[start]) {
-        if (end - start > 1) {
-          int[] tied = Arrays.copyOfRange(order, start, end);
-          Object[] keys = new Object[tied.length];
-          Arrays.setAll(keys, i -> keyOf.apply(tied[i]));
-          for (int i : MergeSort.sort(keys, comparator)) {
-            order[start++] = tied[i];
-          }
-        }
-        start = end;
-      }
+  private void sortTied(int[] order, int from, int to, IntFunction<Object> keyOf) {
+    int[] tied = Arrays.copyOfRange(order, from, to);
+    Object[] keys = new Object[tied.length];
+    Arrays.setAll(keys, i -> keyOf.apply(tied[i]));
+    int place = from;
+    for (int i : MergeSort.sort(keys, comparator)) {
+      order[place++] = tied[i];
     }
   }
 }

@@ -1,4 +1,4 @@
-package org.apache.spark.shuffle.rpmem.frame;
+package io.rpmem.store.format;
 
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -21,25 +21,28 @@ import java.util.zip.CRC32C;
  * the shuffle and map ids, and the scrambled partition. So a sound frame that belongs elsewhere is
  * refused too, as it must be if a one-sided read meets memory that has been reused.
  */
-final class Frame {
+public final class Frame {
   static final int HEADER_OFFSET = 0;
   static final int CHECKSUM_OFFSET = 4;
-  static final int PAYLOAD_OFFSET = 8;
+  public static final int PAYLOAD_OFFSET = 8;
 
   static final int LENGTH_MASK = (1 << 24) - 1;
-  static final int COMPRESSED = 1 << 24;
+  public static final int COMPRESSED = 1 << 24;
 
   /** The record or serializer stream in this frame goes on in the next. */
-  static final int CONTINUED = 1 << 25;
+  public static final int CONTINUED = 1 << 25;
+
+  /** What a compressed payload has before the codec's bytes. */
+  public static final int UNPACKED_LENGTH_BYTES = Integer.BYTES;
 
   static final int VERSION_MASK = 0xF << 28;
   static final int VERSION = 1 << 28;
 
   /** Small enough that a frame is checked, unpacked and decoded within a core's own cache. */
-  static final int MAX_CONTENT_BYTES = 128 << 10;
+  public static final int MAX_CONTENT_BYTES = 128 << 10;
 
   /** Room for the header and for what encryption adds, which is a 16-byte IV with AES/CTR. */
-  static final int MAX_OVERHEAD_BYTES = PAYLOAD_OFFSET + 32;
+  public static final int MAX_OVERHEAD_BYTES = PAYLOAD_OFFSET + 32;
 
   private static final VarHandle INT =
       MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
@@ -51,15 +54,23 @@ final class Frame {
 
   private Frame() {}
 
-  static int scramble(int partition) {
-    return partition * SCRAMBLE;
+  /** Fills in the header and the checksum before a payload, and returns the frame's size. */
+  public static int seal(
+      CRC32C crc, byte[] frame, int flags, int payloadBytes, int salt, int partition) {
+    int header = VERSION | flags | payloadBytes;
+    putInt(frame, HEADER_OFFSET, header);
+    putInt(
+        frame,
+        CHECKSUM_OFFSET,
+        checksum(crc, header, salt, frame, PAYLOAD_OFFSET) ^ (partition * SCRAMBLE));
+    return PAYLOAD_OFFSET + payloadBytes;
   }
 
   static int unscramble(int scrambled) {
     return scrambled * UNSCRAMBLE;
   }
 
-  static int salt(int shuffleId, long mapId) {
+  public static int salt(int shuffleId, long mapId) {
     return Long.hashCode((mapId * 0x9E3779B97F4A7C15L + shuffleId) * 0xC2B2AE3D27D4EB4FL);
   }
 
@@ -69,16 +80,16 @@ final class Frame {
     return (int) crc.getValue() ^ header ^ salt;
   }
 
-  static int getInt(byte[] bytes, int offset) {
+  public static int getInt(byte[] bytes, int offset) {
     return (int) INT.get(bytes, offset);
   }
 
-  static void putInt(byte[] bytes, int offset, int value) {
+  public static void putInt(byte[] bytes, int offset, int value) {
     INT.set(bytes, offset, value);
   }
 
   /** Returns an array of at least that size. The contents are not kept. */
-  static byte[] atLeast(byte[] bytes, int size) {
+  public static byte[] atLeast(byte[] bytes, int size) {
     return bytes.length >= size ? bytes : new byte[size + size / 8];
   }
 }

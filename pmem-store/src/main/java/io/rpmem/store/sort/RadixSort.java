@@ -1,13 +1,18 @@
-package org.apache.spark.shuffle.rpmem.sort;
+package io.rpmem.store.sort;
 
 /**
  * A stable radix sort of unsigned 64-bit prefixes, most significant digit first. Each level takes
  * its digit from the bits that differ within the range at hand, so bits that all keys share cost no
  * pass.
  */
-final class RadixSort {
+public final class RadixSort {
+  /** What is done with places whose prefixes are equal. The end is not included. */
+  public interface Tie {
+    void between(int from, int to);
+  }
+
   /** Per record: the order, and scratch space for it and the prefixes. */
-  static final int BYTES_PER_RECORD = 2 * Integer.BYTES + Long.BYTES;
+  public static final int BYTES_PER_RECORD = 2 * Integer.BYTES + Long.BYTES;
 
   /** A range that fits the CPU's cache gets a digit wide enough to tell most records apart. */
   private static final int CACHED_RANGE_BITS = 16;
@@ -28,7 +33,7 @@ final class RadixSort {
   }
 
   /** Sorts the first {@code count} prefixes in place, and returns where each came from. */
-  static int[] sort(long[] prefixes, int count) {
+  public static int[] sort(long[] prefixes, int count) {
     var sort = new RadixSort(prefixes, count);
     if (count > MAX_INSERTION_RECORDS) {
       sort.sortRoughly(0, count);
@@ -37,7 +42,20 @@ final class RadixSort {
     return sort.order;
   }
 
-  static int[] identity(int count) {
+  /** Names each range of two or more sorted prefixes that are equal. */
+  public static void forEachTie(long[] prefixes, int count, Tie action) {
+    int from = 0;
+    for (int to = 1; to <= count; to++) {
+      if (to == count || prefixes[to] != prefixes[from]) {
+        if (to - from > 1) {
+          action.between(from, to);
+        }
+        from = to;
+      }
+    }
+  }
+
+  public static int[] identity(int count) {
     int[] order = new int[count];
     for (int i = 0; i < count; i++) {
       order[i] = i;

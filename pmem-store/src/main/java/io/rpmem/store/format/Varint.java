@@ -1,26 +1,26 @@
-package org.apache.spark.shuffle.rpmem.record;
+package io.rpmem.store.format;
 
-import org.apache.spark.unsafe.Platform;
+import io.rpmem.jni.RawMemory;
 
 /** A length in groups of seven bits, lowest first. The top bit of a byte says that more follow. */
-final class Varint {
-  static final int MAX_BYTES = 5;
+public final class Varint {
+  public static final int MAX_BYTES = 5;
 
   private Varint() {}
 
   /** Returns the address after what it wrote. */
-  static long write(long address, int value) {
+  public static long write(long address, int value) {
     long at = address;
     int rest = value;
     while (rest >= 0x80) {
-      Platform.putByte(null, at++, (byte) (rest | 0x80));
+      RawMemory.putByte(at++, (byte) (rest | 0x80));
       rest >>>= 7;
     }
-    Platform.putByte(null, at, (byte) rest);
+    RawMemory.putByte(at, (byte) rest);
     return at + 1;
   }
 
-  static int read(byte[] bytes, int offset) {
+  public static int read(byte[] bytes, int offset) {
     int at = offset;
     int value = bytes[at] & 0x7F;
     for (int shift = 7; bytes[at] < 0; shift += 7) {
@@ -29,7 +29,7 @@ final class Varint {
     return value;
   }
 
-  static int sizeOf(int value) {
+  public static int sizeOf(int value) {
     return value < 0x80 ? 1 : (Integer.SIZE + 6 - Integer.numberOfLeadingZeros(value)) / 7;
   }
 }

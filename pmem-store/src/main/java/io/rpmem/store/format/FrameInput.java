@@ -1,0 +1,92 @@
+package io.rpmem.store.format;
+
+import java.io.IOException;
+import java.util.function.Function;
+import java.util.zip.CRC32C;
+
+/**
+ * Takes maps' bytes apart into frames. Each is copied to the heap and verified before any of it is
+ * used. One thread at a time.
+ */
+public final class FrameInput {
+  /** The bytes of the current map, in order. */
+  public interface Bytes {
+    void readFully(byte[] target, int offset, int length) throws IOException;
+  }
+
+  private final Bytes source;
+  private final int startPartition;
+  private final int endPartition;
+  private final Function<String, IOException> damaged;
+  private final CRC32C crc = new CRC32C();
+  private final byte[] head = new byte[Frame.PAYLOAD_OFFSET];
+
+  private byte[] payload = new byte[0];
+  private int header;
+  private long leftBytes;
+  private int salt;
+
+  /** {@code damaged} makes the exception for a map, given what is wrong with it. */
+  public FrameInput(
+      Bytes source, int startPartition, int endPartition, Function<String, IOException> damaged) {
+    this.source = source;
+    this.startPartition = startPartition;
+    this.endPartition = endPartition;
+    this.damaged = damaged;
+  }
+
+  public void startMap(int shuffleId, long mapId, long bytes) {
+    salt = Frame.salt(shuffleId, mapId);
+    leftBytes = bytes;
+  }
+
+  /** Whether the current map has another frame. */
+  public boolean hasNext() {
+    return leftBytes > 0;
+  }
+
+  public void next() throws IOException {
+    take(head, Frame.PAYLOAD_OFFSET);
+    header = Frame.getInt(head, Frame.HEADER_OFFSET);
+    if ((header & Frame.VERSION_MASK) != Frame.VERSION
+        || payloadBytes() > Frame.MAX_CONTENT_BYTES + Frame.MAX_OVERHEAD_BYTES) {
+      throw damaged("a frame has the header 0x" + Integer.toHexString(header));
+    }
+    payload = Frame.atLeast(payload, payloadBytes());
+    take(payload, payloadBytes());
+    int checksum = Frame.checksum(crc, header, salt, payload, 0);
+    int partition = Frame.unscramble(checksum ^ Frame.getInt(head, Frame.CHECKSUM_OFFSET));
+    if (partition < startPartition || partition >= endPartition) {
+      throw damaged("a frame fails its CRC32C");
+    }
+  }
+
+  /** The payload starts at index 0, and is valid until the next step. */
+  public byte[] payload() {
+    return payload;
+  }
+
+  public int payloadBytes() {
+    return header & Frame.LENGTH_MASK;
+  }
+
+  public boolean isCompressed() {
+    return (header & Frame.COMPRESSED) != 0;
+  }
+
+  public boolean isContinued() {
+    return (header & Frame.CONTINUED) != 0;
+  }
+
+  public IOException damaged(String how) {
+    return damaged.apply(how);
+  }
+
+  private void take(byte[] into, int bytes) throws IOException {
+    if (bytes > leftBytes) {
+      throw damaged("it ends inside a frame");
+    }
+    source.readFully(into, 0, bytes);
+    leftBytes -= bytes;
+  }
+}
