@@ -19,6 +19,7 @@ import io.rpmem.store.protocol.StoreAddress;
 import io.rpmem.transport.Fabric;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -42,6 +43,7 @@ public final class ServerClient implements MapStore {
 
   private final boolean pooled;
   private final int replicas;
+  private final Duration serverTimeout;
   private final Runnable onPressure;
   private final Fabric fabric;
   private final UUID bootId;
@@ -70,6 +72,7 @@ public final class ServerClient implements MapStore {
       throws IOException {
     this.pooled = nodeServers == null;
     this.replicas = replicas;
+    this.serverTimeout = access.serverTimeout();
     this.onPressure = onPressure;
     this.fabric = config.selectFabric(access.serverTimeout(), Access.SERVER_TIMEOUT);
     // A server with a secret shares no memory.
@@ -185,6 +188,17 @@ public final class ServerClient implements MapStore {
       parts.add(reads.start(plan, new ServerRoute(network, plan, share.server())));
     }
     return new Fetch(whole, parts, () -> closed, () -> {});
+  }
+
+  /** Asks the servers to sort. An IOException says why they cannot be asked. */
+  public SortedFetch sort(SortedFetch.Query query) throws IOException {
+    servers.settle();
+    return new SortedFetch(query, servers, serverTimeout, this::fetchFrom);
+  }
+
+  private Fetch fetchFrom(ServerLink server, FetchPlan.Whole whole) {
+    Fetch.Part part = reads.start(new FetchPlan(whole, List.of(0)), () -> storeLink(server));
+    return new Fetch(whole, List.of(part), () -> closed, () -> {});
   }
 
   @Override

@@ -8,6 +8,7 @@ import io.rpmem.store.protocol.ServerReply;
 import io.rpmem.store.protocol.ServerRequest;
 import io.rpmem.store.protocol.ServerRequest.Hello;
 import io.rpmem.store.protocol.ServerSnapshot;
+import io.rpmem.store.protocol.SortRequest;
 import io.rpmem.transport.rpc.RpcHandler;
 import java.io.IOException;
 import java.net.ProtocolException;
@@ -65,6 +66,8 @@ final class Dispatcher implements RpcHandler {
   public CompletableFuture<byte[]> handle(long connectionId, byte[] message) throws IOException {
     if (Request.isOne(message)) {
       return session(connectionId).read(message);
+    } else if (SortRequest.isOne(message)) {
+      return session(connectionId).sort(message);
     }
     ServerRequest request = decode(message);
     if (!greeted.contains(connectionId)) {

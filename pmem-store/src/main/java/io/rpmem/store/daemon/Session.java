@@ -71,6 +71,11 @@ final class Session {
     return reads.handle(Request.decode(message));
   }
 
+  /** Takes a sort or a drop. */
+  CompletableFuture<byte[]> sort(byte[] message) throws IOException {
+    return tenant().sorts.handle(connectionId, message);
+  }
+
   CompletableFuture<byte[]> handle(ServerRequest request) throws IOException {
     Tenant tenant = tenant();
     Space space = tenant.space;
@@ -120,6 +125,7 @@ final class Session {
                 (nothing, tenant) -> {
                   sharedBuffer.close();
                   tenant.locates.closed(connectionId);
+                  tenant.sorts.closed(connectionId);
                   tenants.detach(tenant, holdsLease);
                 },
                 workers);

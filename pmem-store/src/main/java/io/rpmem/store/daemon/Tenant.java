@@ -7,6 +7,7 @@ import io.rpmem.store.protocol.ServerStatus;
 import io.rpmem.store.server.LocateService;
 import io.rpmem.store.share.FairShare;
 import io.rpmem.store.share.Lane;
+import io.rpmem.store.sort.Sorts;
 import java.time.Duration;
 import java.util.concurrent.Future;
 
@@ -14,6 +15,7 @@ import java.util.concurrent.Future;
 final class Tenant {
   final Space space;
   final LocateService locates;
+  final Sorts sorts;
   final FairShare.Flow writes;
   final FairShare.Flow reads;
 
@@ -28,9 +30,10 @@ final class Tenant {
   long leaseNumber;
   Future<?> expiry;
 
-  Tenant(Space space, LocateService locates, Bandwidth bandwidth, Workers workers) {
+  Tenant(Space space, LocateService locates, Sorts sorts, Bandwidth bandwidth, Workers workers) {
     this.space = space;
     this.locates = locates;
+    this.sorts = sorts;
     long patienceNanos = bandwidth.patienceNanos(timeout());
     this.writes = bandwidth.writes.open(patienceNanos);
     this.reads = bandwidth.reads.open(patienceNanos);
@@ -73,6 +76,7 @@ final class Tenant {
 
   /** Call once. */
   void close() {
+    sorts.end();
     space.regions().close();
     locates.close();
     writes.close();

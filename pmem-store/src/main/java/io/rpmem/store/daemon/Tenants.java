@@ -8,6 +8,8 @@ import io.rpmem.store.pool.ServerPool;
 import io.rpmem.store.protocol.Limits;
 import io.rpmem.store.protocol.ServerRequest;
 import io.rpmem.store.server.LocateService;
+import io.rpmem.store.sort.Sorter;
+import io.rpmem.store.sort.Sorts;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.HashMap;
@@ -34,6 +36,7 @@ final class Tenants {
   private final Workers workers;
   private final Bandwidth bandwidth;
   private final Merger merger;
+  private final Sorter sorter;
   private final Map<UUID, Tenant> byKey = new HashMap<>();
 
   /** These, and those that have ended and still have readers or writers. */
@@ -53,6 +56,7 @@ final class Tenants {
     this.bootId = bootId;
     this.workers = workers;
     this.merger = new Merger(storage.pool().limitBytes(), workers::schedule);
+    this.sorter = new Sorter(storage.pool());
   }
 
   /** Gives each application that was found in the pool a whole lease to come back in. */
@@ -114,6 +118,7 @@ final class Tenants {
   synchronized void close() {
     List.copyOf(open).forEach(this::shut);
     merger.close();
+    sorter.close();
   }
 
   private Tenant create(ApplicationRecord application) throws IOException {
@@ -134,11 +139,12 @@ final class Tenants {
   private Tenant add(Space space) throws IOException {
     ServerPool pool = storage.pool();
     Duration timeout = Duration.ofMillis(space.application().timeoutMillis());
+    Sorts sorts = sorter.sortsOf(space);
     Tenant tenant =
         new Tenant(
             space,
             new LocateService(
-                space,
+                sorts,
                 merger.serve(space),
                 pool.limitBytes(),
                 pool.storeId(),
@@ -146,6 +152,7 @@ final class Tenants {
                 space.regions(),
                 timeout,
                 pool::release),
+            sorts,
             bandwidth,
             workers);
     applyLimits(tenant);
@@ -204,6 +211,7 @@ final class Tenants {
   }
 
   private void empty(Tenant tenant) {
+    tenant.sorts.end();
     var unused =
         tenant
             .space

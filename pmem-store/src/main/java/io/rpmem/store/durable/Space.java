@@ -4,6 +4,7 @@ import io.rpmem.store.maps.MapFinder;
 import io.rpmem.store.maps.StoredMap;
 import io.rpmem.store.media.Medium;
 import io.rpmem.store.pool.Block;
+import io.rpmem.store.pool.MemoryBlock;
 import io.rpmem.store.pool.RefCount;
 import io.rpmem.store.protocol.MapName;
 import io.rpmem.transport.RegionServer;
@@ -152,6 +153,25 @@ public final class Space implements MapFinder {
     DurableWriter writer = new DurableWriter(storage, this, name);
     writers.put(writer, true);
     return writer;
+  }
+
+  /**
+   * Returns a block of at most that size which is not durable, or null if there is no room. The
+   * application's slabs stay until it is freed.
+   */
+  public MemoryBlock scratch(long wantedBytes) throws IOException {
+    if (!users.tryRetain()) {
+      return null;
+    }
+    SlabBlock block = null;
+    try {
+      block = heap.take(wantedBytes);
+      return block == null ? null : new ScratchBlock(block, users::release);
+    } finally {
+      if (block == null) {
+        users.release();
+      }
+    }
   }
 
   public void freeMap(int shuffleId, long mapId) {

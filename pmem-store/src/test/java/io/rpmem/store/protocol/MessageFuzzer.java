@@ -76,6 +76,7 @@ public final class MessageFuzzer {
     Peer peer = new Peer("tcp", "::1", 1, 2);
     UUID id = new UUID(3, 4);
     long[] pair = {5, 6};
+    SortOrder order = new SortOrder(SortOrder.Keys.LONG, true);
     ByteBuffer run = ByteBuffer.allocate(32).order(ByteOrder.LITTLE_ENDIAN);
     byte[] runs = run.putLong(0).putLong(8).putInt(1).putInt(1).putInt(0).putInt(1).array();
     List<Reply.SharedFile> files = List.of(new Reply.SharedFile(0, 64, 8, "/p"));
@@ -86,6 +87,10 @@ public final class MessageFuzzer {
         new KeysFound(ledger, List.of(new ValueName("key", 1, 2, false, 3, 4))).encode(),
         new ServerRequest.FindKeys("key", 1).encode(),
         new ServerRequest.Enrol(ledger).encode(),
+        new SortRequest.Sort(1, 2, 0, 1, order, true, 3, pair).encode(),
+        new SortRequest.Drop(1).encode(),
+        new SortReply.Sorted(order, 1).encode(),
+        new SortReply.Declined("busy").encode(),
         new Reply.Unavailable(1, "gone").encode(),
         new Request.Locate(1, id, 2, 0, 1, 0, true, pair, Optional.of(Merging.AHEAD)).encode(),
         new Reply.Page(

@@ -1,10 +1,15 @@
 package org.apache.spark.shuffle.rpmem.sort;
 
+import io.rpmem.store.protocol.SortOrder;
+import io.rpmem.store.protocol.SortOrder.Keys;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.spark.shuffle.rpmem.KeyPrefix;
+import org.apache.spark.shuffle.rpmem.UnsignedByteOrder;
 import org.apache.spark.shuffle.rpmem.compat.PrivateFields;
 import scala.Product;
 import scala.runtime.BoxesRunTime;
@@ -23,6 +28,8 @@ record Prefix(KeyPrefix<Object> keys, boolean exact) {
               + "(?:Ordering|\\$TotalOrdering|\\$IeeeOrdering)?\\$");
   private static final Pattern SCALA_TUPLE =
       Pattern.compile("scala\\.math\\.Ordering\\$Tuple\\dOrdering");
+  private static final Map<String, Keys> STORED_TYPES =
+      Map.of("Int", Keys.INT, "Long", Keys.LONG, "Double", Keys.DOUBLE, "String", Keys.STRING);
 
   /**
    * Returns null if the ordering is not known.
@@ -36,15 +43,12 @@ record Prefix(KeyPrefix<Object> keys, boolean exact) {
     if (comparator instanceof KeyPrefix<?> keys) {
       return new Prefix((KeyPrefix<Object>) keys, false);
     }
-    if (comparator.getClass() == Comparator.naturalOrder().getClass()
-        || name.equals("org.sparkproject.guava.collect.NaturalOrdering")) {
+    if (isNatural(comparator)) {
       return sample == null ? null : ofType(sample.getClass().getName().replace("java.lang.", ""));
     }
-    if (comparator.getClass() == Comparator.reverseOrder().getClass()) {
-      return reversed(of(Comparator.naturalOrder(), sample));
-    }
-    if (name.equals("scala.math.Ordering$Reverse")) {
-      return reversed(of((Comparator<?>) PrivateFields.named(comparator, "outer"), sample));
+    Comparator<?> forward = forwardOf(comparator);
+    if (forward != null) {
+      return reversed(of(forward, sample));
     }
     if (SCALA_TUPLE.matcher(name).matches() && sample instanceof Product tuple) {
       return ofFirstElement(
@@ -52,6 +56,42 @@ record Prefix(KeyPrefix<Object> keys, boolean exact) {
     }
     Matcher value = SCALA_VALUE.matcher(name);
     return value.matches() ? ofType(value.group(1)) : null;
+  }
+
+  /** The ordering as a server can know it, from the keys' stored bytes alone. */
+  static Optional<SortOrder> byBytes(Comparator<?> ordering) {
+    Comparator<?> comparator = unwrap(ordering);
+    Comparator<?> forward = forwardOf(comparator);
+    if (forward != null) {
+      return byBytes(forward).map(SortOrder::reversed);
+    }
+    Matcher value = SCALA_VALUE.matcher(comparator.getClass().getName());
+    Keys keys = null;
+    if (comparator instanceof UnsignedByteOrder) {
+      keys = Keys.BYTES;
+    } else if (isNatural(comparator)) {
+      keys = Keys.NATURAL;
+    } else if (value.matches()) {
+      keys = STORED_TYPES.get(value.group(1));
+    }
+    return Optional.ofNullable(keys).map(known -> new SortOrder(known, false));
+  }
+
+  private static boolean isNatural(Comparator<?> comparator) {
+    return comparator.getClass() == Comparator.naturalOrder().getClass()
+        || comparator.getClass().getName().equals("org.sparkproject.guava.collect.NaturalOrdering");
+  }
+
+  /** The ordering that this one reverses, or null. */
+  private static Comparator<?> forwardOf(Comparator<?> comparator) {
+    String name = comparator.getClass().getName();
+    if (name.equals("scala.math.Ordering$Reverse")) {
+      return (Comparator<?>) PrivateFields.named(comparator, "outer");
+    }
+    // Reversing one of Java's reversers gives back what it wraps.
+    return name.startsWith("java.util.Collections$ReverseComparator")
+        ? comparator.reversed()
+        : null;
   }
 
   /** Returns the comparator that Spark's Java API wrapped in an ordering, or else the ordering. */

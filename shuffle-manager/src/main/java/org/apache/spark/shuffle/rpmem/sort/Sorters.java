@@ -1,7 +1,9 @@
 package org.apache.spark.shuffle.rpmem.sort;
 
+import io.rpmem.store.protocol.SortOrder;
 import java.util.Comparator;
 import java.util.Iterator;
+import java.util.Optional;
 import java.util.function.IntConsumer;
 import java.util.function.Supplier;
 import org.apache.spark.Aggregator;
@@ -24,6 +26,11 @@ import scala.Product2;
  */
 public record Sorters(
     ExecutorStore executor, TaskContext context, Supplier<RecordFormat> spillFormat, Meter meter) {
+
+  /** Empty for an ordering that a server cannot sort by. */
+  public static Optional<SortOrder> orderByBytes(Comparator<?> ordering) {
+    return Prefix.byBytes(ordering);
+  }
 
   /** Turns values into one combiner per key. */
   public Iterator<Product2<Object, Object>> combineValues(
@@ -58,25 +65,16 @@ public record Sorters(
   /**
    * Sorts records as they are stored.
    *
+   * @param input steps a reader to its next whole records
    * @param onRecords told how many records each frame held
    */
   public Iterator<Product2<Object, Object>> sortSerialized(
-      FrameReader frames, ItemFormat format, Comparator<Object> ordering, IntConsumer onRecords) {
+      Iterator<FrameReader> input,
+      ItemFormat format,
+      Comparator<Object> ordering,
+      IntConsumer onRecords) {
     Comparator<Object> comparator = Prefix.unwrap(ordering);
     ItemDecoder items = format.itemDecoder();
-    var input =
-        new Iterator<FrameReader>() {
-          @Override
-          public boolean hasNext() {
-            context.killTaskIfInterrupted();
-            return frames.nextRecords();
-          }
-
-          @Override
-          public FrameReader next() {
-            return frames;
-          }
-        };
     return start(
         input,
         () -> new SerializedBatch(items, executor.sortPages(), comparator, onRecords),

@@ -1,11 +1,16 @@
 package org.apache.spark.shuffle.rpmem.task;
 
 import io.rpmem.store.client.Fetch;
+import io.rpmem.store.client.ServerClient;
+import io.rpmem.store.client.SortedFetch;
+import io.rpmem.store.client.Source;
+import io.rpmem.store.protocol.SortOrder;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Optional;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
@@ -13,23 +18,34 @@ import org.apache.spark.shuffle.ShuffleReadMetricsReporter;
 import org.apache.spark.shuffle.ShuffleReader;
 import org.apache.spark.shuffle.rpmem.compat.TaskIterator;
 import org.apache.spark.shuffle.rpmem.executor.ExecutorStore;
+import org.apache.spark.shuffle.rpmem.figures.Meter;
+import org.apache.spark.shuffle.rpmem.frame.FrameCoding;
 import org.apache.spark.shuffle.rpmem.frame.FrameReader;
 import org.apache.spark.shuffle.rpmem.frame.Range;
 import org.apache.spark.shuffle.rpmem.memory.TaskEnd;
+import org.apache.spark.shuffle.rpmem.record.ItemDecoder;
 import org.apache.spark.shuffle.rpmem.record.ItemFormat;
 import org.apache.spark.shuffle.rpmem.record.RecordFormat;
+import org.apache.spark.shuffle.rpmem.settings.ServerSettings;
 import org.apache.spark.shuffle.rpmem.sort.Sorters;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import scala.Product2;
 
 /** Reads a range of partitions from a range of maps, then aggregates and sorts as asked. */
 public final class RpmemShuffleReader implements ShuffleReader<Object, Object> {
+  private static final Logger LOG = LoggerFactory.getLogger(RpmemShuffleReader.class);
 
   private final ExecutorStore executor;
   private final RpmemShuffleHandle handle;
   private final Range partitions;
   private final TaskContext context;
   private final ShuffleReadMetricsReporter metrics;
+  private final Meter meter;
   private final List<StoreMaps> stores = new ArrayList<>();
+
+  /** Of the fetch that is being read. */
+  private ShuffleInput input;
 
   public RpmemShuffleReader(
       ExecutorStore executor,
@@ -43,6 +59,7 @@ public final class RpmemShuffleReader implements ShuffleReader<Object, Object> {
     this.partitions = partitions;
     this.context = context;
     this.metrics = metrics;
+    this.meter = handle.meter(executor);
     var blocks =
         SparkEnv.get()
             .mapOutputTracker()
@@ -56,45 +73,100 @@ public final class RpmemShuffleReader implements ShuffleReader<Object, Object> {
 
   @Override
   public scala.collection.Iterator<Product2<Object, Object>> read() {
-    int shuffleId = handle.shuffleId();
-    Fetch fetch = startFetch();
-    var input =
-        new ShuffleInput(
-            fetch, stores, shuffleId, partitions.start(), context, metrics, handle.meter(executor));
-    TaskEnd.then(context, input::onEnd);
-    TaskEnd.then(
-        context,
-        () -> {
-          if (input.hasReadAMap()) {
-            executor.afterTransfer();
-          }
-        });
-    var frames = new FrameReader(fetch, executor.coding(shuffleId), shuffleId, partitions, input);
-    return new TaskIterator<>(context, records(frames, input));
+    boolean offered =
+        handle.dependency().keyOrdering().isDefined()
+            && executor.settings().servers().filter(ServerSettings::sortAtStore).isPresent()
+            && !stores.isEmpty();
+    return new TaskIterator<>(context, offered ? sortAtStore() : records(List.of(stores)));
   }
 
-  private Fetch startFetch() {
+  private Iterator<Product2<Object, Object>> sortAtStore() {
+    ShuffleDependency<Object, Object, Object> dependency = handle.dependency();
+    FrameCoding coding = executor.coding(handle.shuffleId());
+    Optional<SortOrder> order = Sorters.orderByBytes(dependency.keyOrdering().get());
+    if (coding.encrypts()) {
+      return sortHere("the data is encrypted", List.of());
+    } else if (dependency.aggregator().isDefined()) {
+      return sortHere("it aggregates too", List.of());
+    } else if (!(handle.format() instanceof ItemFormat)) {
+      return sortHere("its serializer is not Kryo with auto-reset", List.of());
+    } else if (order.isEmpty()) {
+      return sortHere("its ordering is not one that servers know by bytes", List.of());
+    }
+    var query =
+        new SortedFetch.Query(
+            handle.shuffleId(),
+            partitions.start(),
+            partitions.end(),
+            sources(stores),
+            order.get(),
+            coding.isLz4());
+    SortedFetch fetch;
     try {
-      return executor
-          .storeOf(handle.shuffleId())
-          .fetch(
-              handle.shuffleId(),
-              partitions.start(),
-              partitions.end(),
-              stores.stream().map(StoreMaps::source).toList());
+      fetch = ((ServerClient) executor.storeOf(handle.shuffleId())).sort(query);
+    } catch (IOException e) {
+      return sortHere(e.getMessage(), List.of());
+    }
+    ItemDecoder items = ((ItemFormat) handle.format()).itemDecoder();
+    var sorted = new SortedAtStore(fetch, stores, items, context, metrics, meter, this::sortHere);
+    TaskEnd.then(context, sorted::close);
+    TaskEnd.then(context, executor::afterTransfer);
+    return sorted;
+  }
+
+  private Iterator<Product2<Object, Object>> sortHere(String reason, List<StoreMaps> tieOrder) {
+    LOG.info(
+        "Partition {} of shuffle {} is sorted by its reducer, and not at the store: {}",
+        partitions.start(),
+        handle.shuffleId(),
+        reason);
+    // One fetch takes its stores as they are ready.
+    return records(tieOrder.isEmpty() ? List.of(stores) : tieOrder.stream().map(List::of).toList());
+  }
+
+  private FrameReader startFetch(List<StoreMaps> some) {
+    int shuffleId = handle.shuffleId();
+    Fetch fetch;
+    try {
+      fetch =
+          executor
+              .storeOf(shuffleId)
+              .fetch(shuffleId, partitions.start(), partitions.end(), sources(some));
     } catch (IOException e) {
       throw new UncheckedIOException(e.getMessage(), e);
     }
+    var started =
+        new ShuffleInput(fetch, some, shuffleId, partitions.start(), context, metrics, meter);
+    input = started;
+    TaskEnd.then(context, started::onEnd);
+    TaskEnd.then(
+        context,
+        () -> {
+          if (started.hasReadAMap()) {
+            executor.afterTransfer();
+          }
+        });
+    return new FrameReader(fetch, executor.coding(shuffleId), shuffleId, partitions, started);
   }
 
-  private Iterator<Product2<Object, Object>> records(FrameReader frames, ShuffleInput input) {
+  private static List<Source> sources(List<StoreMaps> some) {
+    return some.stream().map(StoreMaps::source).toList();
+  }
+
+  /** Fetches one group of stores after another. Only a sort of Kryo's records has several. */
+  private Iterator<Product2<Object, Object>> records(List<List<StoreMaps>> groups) {
     ShuffleDependency<Object, Object, Object> dependency = handle.dependency();
     boolean sorts = dependency.keyOrdering().isDefined();
     boolean aggregates = dependency.aggregator().isDefined();
-    var sorters = new Sorters(executor, context, this::spillFormat, handle.meter(executor));
+    var sorters = new Sorters(executor, context, this::spillFormat, meter);
+    Iterator<List<StoreMaps>> unread = groups.iterator();
+    FrameReader frames = startFetch(unread.next());
     if (sorts && !aggregates && handle.format() instanceof ItemFormat items) {
       return sorters.sortSerialized(
-          frames, items, dependency.keyOrdering().get(), input::onRecords);
+          new Frames(frames, unread),
+          items,
+          dependency.keyOrdering().get(),
+          count -> input.onRecords(count));
     }
     Iterator<Product2<Object, Object>> records =
         new Counted(handle.format().decoder(frames), input, context);
@@ -116,6 +188,34 @@ public final class RpmemShuffleReader implements ShuffleReader<Object, Object> {
     return dependency.mapSideCombine() || dependency.keyOrdering().isDefined()
         ? handle.format()
         : RecordFormat.of(SparkEnv.get().serializer(), SparkEnv.get().conf());
+  }
+
+  /** Steps through the whole records of several fetches. */
+  private final class Frames implements Iterator<FrameReader> {
+    private final Iterator<List<StoreMaps>> unread;
+    private FrameReader frames;
+
+    Frames(FrameReader first, Iterator<List<StoreMaps>> unread) {
+      this.frames = first;
+      this.unread = unread;
+    }
+
+    @Override
+    public boolean hasNext() {
+      context.killTaskIfInterrupted();
+      while (!frames.nextRecords()) {
+        if (!unread.hasNext()) {
+          return false;
+        }
+        frames = startFetch(unread.next());
+      }
+      return true;
+    }
+
+    @Override
+    public FrameReader next() {
+      return frames;
+    }
   }
 
   private record Counted(

@@ -47,6 +47,10 @@ final class StoreMaps {
     return new Source(location.topologyInfo().get(), Arrays.copyOf(mapIds, count));
   }
 
+  long blocks() {
+    return Arrays.stream(blockCounts, 0, count).asLongStream().sum();
+  }
+
   /** How many of the task's partitions the map at that place in the list has output for. */
   int blocksAt(int place) {
     return blockCounts[place];

@@ -1,6 +1,7 @@
 package org.apache.spark.shuffle.rpmem.record;
 
 import io.rpmem.store.client.Fetch;
+import io.rpmem.store.client.MapStore;
 import io.rpmem.store.client.MapWriter;
 import io.rpmem.store.client.Source;
 import io.rpmem.store.client.StoreClient;
@@ -23,7 +24,7 @@ import scala.Option;
 public final class FramedStore implements AutoCloseable {
   public static final SparkConf CONF = new SparkConf(false);
   public static final KryoSerializer KRYO = new KryoSerializer(CONF);
-  static final int SHUFFLE = 3;
+  public static final int SHUFFLE = 3;
 
   final StoreClient client;
   long nextMapId;
@@ -51,8 +52,14 @@ public final class FramedStore implements AutoCloseable {
 
   /** Returns the map's id. */
   public long write(Layout layout, List<?> keys, List<?> values) throws IOException {
-    long mapId = nextMapId++;
-    try (MapWriter map = client.openMap(SHUFFLE, mapId, layout.partitions);
+    write(client, nextMapId, layout, keys, values);
+    return nextMapId++;
+  }
+
+  /** Returns the map's address. */
+  public static String write(
+      MapStore store, long mapId, Layout layout, List<?> keys, List<?> values) throws IOException {
+    try (MapWriter map = store.openMap(SHUFFLE, mapId, layout.partitions);
         var buffer = new RecordBuffer();
         RecordEncoder encoder = layout.format.encoder(buffer, layout.partitions)) {
       buffer.prepareFor(layout.partitions);
@@ -71,9 +78,8 @@ public final class FramedStore implements AutoCloseable {
           buffer.drainTo(frames, new long[layout.partitions]);
         }
       }
-      map.commit();
+      return map.commit();
     }
-    return mapId;
   }
 
   /** The fetch closes when its frames end or fail. */

@@ -55,7 +55,7 @@ class KeySorterTest {
   }
 
   @Provide
-  Arbitrary<Case> cases() throws ReflectiveOperationException {
+  Arbitrary<Case> cases() {
     Arbitrary<Integer> ints = Arbitraries.integers();
     Arbitrary<Double> doubles =
         Arbitraries.oneOf(
@@ -96,8 +96,12 @@ class KeySorterTest {
   }
 
   @SuppressWarnings("unchecked")
-  private static Ordering<Object> scala(String name) throws ReflectiveOperationException {
-    return (Ordering<Object>)
-        Class.forName("scala.math.Ordering$" + name + "$").getField("MODULE$").get(null);
+  static Ordering<Object> scala(String name) {
+    try {
+      return (Ordering<Object>)
+          Class.forName("scala.math.Ordering$" + name + "$").getField("MODULE$").get(null);
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError(name, e);
+    }
   }
 }

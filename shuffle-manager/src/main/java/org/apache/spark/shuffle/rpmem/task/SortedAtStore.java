@@ -1,0 +1,163 @@
+package org.apache.spark.shuffle.rpmem.task;
+
+import io.rpmem.store.client.ReadPath;
+import io.rpmem.store.client.SortedFetch;
+import io.rpmem.store.sort.SortedRecords;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.io.UncheckedIOException;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.apache.spark.TaskContext;
+import org.apache.spark.shuffle.ShuffleReadMetricsReporter;
+import org.apache.spark.shuffle.rpmem.figures.Meter;
+import org.apache.spark.shuffle.rpmem.record.ItemDecoder;
+import scala.Product2;
+import scala.Tuple2;
+
+/**
+ * A reduce task's records as servers have sorted them. If they decline, or one is lost at any
+ * point, the task sorts for itself and goes on from the same record. One thread reads, and any
+ * thread may close.
+ */
+final class SortedAtStore implements Iterator<Product2<Object, Object>> {
+  /** The task's own sort. */
+  interface Fallback {
+    /**
+     * Returns all the records in order.
+     *
+     * @param tieOrder the stores in the order that must decide between equal keys, or empty if any
+     *     order will do
+     */
+    Iterator<Product2<Object, Object>> sort(String reason, List<StoreMaps> tieOrder);
+  }
+
+  private static final int RECORDS_PER_REPORT = 1 << 12;
+
+  private final SortedFetch fetch;
+  private final List<StoreMaps> stores;
+  private final ItemDecoder items;
+  private final TaskContext context;
+  private final ShuffleReadMetricsReporter metrics;
+  private final Meter meter;
+  private final Fallback fallback;
+
+  private SortedRecords sorted;
+  private long records;
+  private long reportedRecords;
+  private boolean closed;
+
+  /** What follows the servers' records: the task's own, or none. */
+  private Iterator<Product2<Object, Object>> rest;
+
+  SortedAtStore(
+      SortedFetch fetch,
+      List<StoreMaps> stores,
+      ItemDecoder items,
+      TaskContext context,
+      ShuffleReadMetricsReporter metrics,
+      Meter meter,
+      Fallback fallback) {
+    this.fetch = fetch;
+    this.stores = stores;
+    this.items = items;
+    this.context = context;
+    this.metrics = metrics;
+    this.meter = meter;
+    this.fallback = fallback;
+  }
+
+  /** Steps on, so it is called once for each record. */
+  @Override
+  public boolean hasNext() {
+    if (rest == null) {
+      try {
+        if (sorted == null) {
+          sorted = fetch.await();
+        }
+        if (sorted.next()) {
+          return true;
+        }
+        close();
+        items.close();
+        rest = Collections.emptyIterator();
+      } catch (IOException e) {
+        takeOver(e);
+      }
+    }
+    return rest.hasNext();
+  }
+
+  @Override
+  public Product2<Object, Object> next() {
+    if (rest != null) {
+      return rest.next();
+    }
+    if (++records % RECORDS_PER_REPORT == 0) {
+      reportRecords(records);
+    }
+    items.moveTo(sorted.bytes(), sorted.start());
+    return new Tuple2<>(items.read(), items.read());
+  }
+
+  /** Also called at the task's end, in case it did not read everything. */
+  synchronized void close() {
+    if (!closed) {
+      if (sorted != null) {
+        fetch.shares().forEach(this::reportRead);
+      }
+      end(records);
+    }
+  }
+
+  private void takeOver(IOException cause) {
+    context.killTaskIfInterrupted();
+    synchronized (this) {
+      if (closed || cause instanceof InterruptedIOException) {
+        throw new UncheckedIOException(cause.getMessage(), cause);
+      }
+      // The task's own read counts every record, block and byte.
+      end(0);
+    }
+    items.close();
+    sorted = null;
+    rest =
+        fallback.sort(
+            cause.getMessage(),
+            records == 0 ? List.of() : fetch.sourceOrder().stream().map(stores::get).toList());
+    for (long skipped = 0; skipped < records && rest.hasNext(); skipped++) {
+      context.killTaskIfInterrupted();
+      rest.next();
+    }
+  }
+
+  private void end(long recordsRead) {
+    closed = true;
+    reportRecords(recordsRead);
+    metrics.incFetchWaitTime(TimeUnit.NANOSECONDS.toMillis(fetch.waitNanos() + 500_000));
+    fetch.close();
+    if (sorted != null) {
+      meter.read(fetch.totals(), fetch.waitNanos());
+    }
+    context.taskMetrics().mergeShuffleReadMetrics();
+  }
+
+  private void reportRecords(long total) {
+    metrics.incRecordsRead(total - reportedRecords);
+    reportedRecords = total;
+  }
+
+  /** The maps' own blocks and bytes, so that a shuffle's reads add up to its writes. */
+  private void reportRead(SortedFetch.Share share) {
+    long blocks = share.sources().stream().mapToLong(source -> stores.get(source).blocks()).sum();
+    if (share.output().path() == ReadPath.FABRIC) {
+      metrics.incRemoteBlocksFetched(blocks);
+      metrics.incRemoteBytesRead(share.storedBytes());
+    } else {
+      metrics.incLocalBlocksFetched(blocks);
+      metrics.incLocalBytesRead(share.storedBytes());
+    }
+  }
+}
