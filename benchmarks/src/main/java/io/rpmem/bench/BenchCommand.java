@@ -9,6 +9,7 @@ import io.rpmem.bench.harness.Comparison;
 import io.rpmem.bench.harness.PoolStudies;
 import io.rpmem.bench.harness.RunFailedException;
 import io.rpmem.bench.harness.SideStudies;
+import io.rpmem.bench.harness.StoreSortStudy;
 import io.rpmem.bench.harness.StoreStudy;
 import io.rpmem.bench.harness.Workload;
 import io.rpmem.bench.harness.Workloads;
@@ -36,7 +37,16 @@ import picocli.CommandLine.Parameters;
     })
 final class BenchCommand implements Callable<Integer> {
   private static final List<String> STUDIES =
-      List.of("scale", "throttled", "transport", "stores", "link", "merge", "spills", "index");
+      List.of(
+          "scale",
+          "throttled",
+          "transport",
+          "stores",
+          "link",
+          "store-sort",
+          "merge",
+          "spills",
+          "index");
 
   @Mixin ClusterOptions options;
 
@@ -45,7 +55,7 @@ final class BenchCommand implements Callable<Integer> {
       description = {
         "Any of terasort, small-rdd, small-df, reduce-by-key, tpcds, scale (with the idle test),",
         "throttled, transport, stores (node and pool), link (reads from a pool),",
-        "merge, spills (to a pool) and index (100 million segments).",
+        "store-sort, merge, spills (to a pool) and index (100 million segments).",
         "The default is all. 'report' only writes the report again."
       })
   List<String> names = List.of();
@@ -112,6 +122,9 @@ final class BenchCommand implements Callable<Integer> {
     }
     if (wants("link")) {
       stores.links();
+    }
+    if (wants("store-sort")) {
+      new StoreSortStudy(cluster, results, repeats).run();
     }
     var pools = new PoolStudies(cluster, results, repeats);
     if (wants("merge")) {

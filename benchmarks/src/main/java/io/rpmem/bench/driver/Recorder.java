@@ -1,5 +1,7 @@
 package io.rpmem.bench.driver;
 
+import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.apache.spark.executor.TaskMetrics;
@@ -14,6 +16,10 @@ final class Recorder extends SparkListener {
   private static final long PROGRESS_NANOS = TimeUnit.SECONDS.toNanos(5);
 
   private final Consumer<String> progress;
+
+  /** A local cluster's executors. */
+  private final List<ProcessHandle> children = ProcessHandle.current().descendants().toList();
+
   private long lastProgress = System.nanoTime();
   private int tasksSubmitted;
   private int tasksDone;
@@ -28,6 +34,10 @@ final class Recorder extends SparkListener {
   private long shuffleBytes;
   private long spilledBytes;
   private long peakMemoryBytes;
+  private long reduceTaskCpuNanos;
+  private long reduceProcessCpuNanos;
+  private long cpuAtSubmitNanos;
+  private int reducersWithMemory;
 
   Recorder(Consumer<String> progress) {
     this.progress = progress;
@@ -37,6 +47,7 @@ final class Recorder extends SparkListener {
   public synchronized void onStageSubmitted(SparkListenerStageSubmitted event) {
     tasksSubmitted += event.stageInfo().numTasks();
     stage = event.stageInfo().shuffleDepId().isDefined() ? "map" : "reduce";
+    cpuAtSubmitNanos = childrenCpuNanos();
   }
 
   @Override
@@ -50,6 +61,7 @@ final class Recorder extends SparkListener {
         mapMillis += millis;
       } else {
         reduceMillis += millis;
+        reduceProcessCpuNanos += childrenCpuNanos() - cpuAtSubmitNanos;
       }
     }
   }
@@ -70,7 +82,17 @@ final class Recorder extends SparkListener {
       shuffleBytes += task.shuffleWriteMetrics().bytesWritten();
       spilledBytes += task.diskBytesSpilled();
       peakMemoryBytes = Math.max(peakMemoryBytes, task.peakExecutionMemory());
+      if (event.taskType().equals("ResultTask")) {
+        reduceTaskCpuNanos += task.executorDeserializeCpuTime() + task.executorCpuTime();
+        reducersWithMemory += task.peakExecutionMemory() > 0 ? 1 : 0;
+      }
     }
+  }
+
+  private long childrenCpuNanos() {
+    return children.stream()
+        .mapToLong(child -> child.info().totalCpuDuration().orElse(Duration.ZERO).toNanos())
+        .sum();
   }
 
   synchronized Sample.Tasks totals() {
@@ -83,6 +105,8 @@ final class Recorder extends SparkListener {
         shuffleRecords,
         shuffleBytes,
         spilledBytes,
-        peakMemoryBytes);
+        peakMemoryBytes,
+        new Sample.Reducers(
+            reduceTaskCpuNanos / 1e9, reduceProcessCpuNanos / 1e9, reducersWithMemory));
   }
 }

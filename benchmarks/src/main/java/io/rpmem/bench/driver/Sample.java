@@ -23,7 +23,17 @@ public record Sample(
       long shuffleRecords,
       long shuffleBytes,
       long spilledBytes,
-      long peakMemoryBytes) {}
+      long peakMemoryBytes,
+      Reducers reducers) {}
+
+  /**
+   * The stages that write no shuffle.
+   *
+   * @param taskCpuSeconds of their tasks' own threads, as Spark counts it
+   * @param processCpuSeconds of the executors' processes meanwhile, or 0 if they are on other hosts
+   * @param withMemory the tasks that took execution memory, as one that sorts does
+   */
+  public record Reducers(double taskCpuSeconds, double processCpuSeconds, int withMemory) {}
 
   /**
    * From the executors' processes, added up.

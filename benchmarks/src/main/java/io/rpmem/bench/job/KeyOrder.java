@@ -4,7 +4,7 @@ import java.io.Serializable;
 import java.util.Arrays;
 import java.util.Comparator;
 import org.apache.spark.Partitioner;
-import org.apache.spark.shuffle.rpmem.KeyPrefix;
+import org.apache.spark.shuffle.rpmem.UnsignedByteOrder;
 
 /** Orders TeraSort's keys as unsigned bytes, and tells a shuffle manager nothing about how. */
 class KeyOrder implements Comparator<byte[]>, Serializable {
@@ -16,8 +16,8 @@ class KeyOrder implements Comparator<byte[]>, Serializable {
     return order != 0 ? order : Arrays.compareUnsigned(a, b);
   }
 
-  /** The same order with its prefix on show. Stock Spark never asks for it. */
-  static final class Prefixed extends KeyOrder implements KeyPrefix<byte[]> {
+  /** The same order, declared, with its prefix. Stock Spark never asks for either. */
+  static final class Prefixed extends KeyOrder implements UnsignedByteOrder {
     private static final long serialVersionUID = 1;
 
     @Override

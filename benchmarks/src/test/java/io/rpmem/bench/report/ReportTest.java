@@ -13,7 +13,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 class ReportTest {
   private static List<Sample> samples(double... seconds) {
-    var tasks = new Sample.Tasks(1, 1, 1, 1, 1, 1, 1, 0, 1);
+    var tasks = new Sample.Tasks(1, 1, 1, 1, 1, 1, 1, 0, 1, new Sample.Reducers(1, 1, 0));
     var executors = new Sample.Executors(2, 1, 1, 1, 0, "tmpfs, tcp", Map.of());
     return Arrays.stream(seconds).mapToObj(s -> new Sample(s, 1, tasks, executors)).toList();
   }
