@@ -150,6 +150,8 @@
             <configuration>
               <includeScope>runtime</includeScope>
               <excludeGroupIds>io.rpmem</excludeGroupIds>
+              <!-- These hold only annotations, or nothing. -->
+              <excludeArtifactIds>checker-qual,error_prone_annotations,j2objc-annotations,jsr305,listenablefuture</excludeArtifactIds>
               <outputDirectory>${project.build.directory}/lib</outputDirectory>
             </configuration>
           </execution>

@@ -71,6 +71,10 @@
                     <Implementation-Version>${project.version}</Implementation-Version>
                   </manifestEntries>
                 </transformer>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.IncludeResourceTransformer">
+                  <resource>META-INF/LICENSE</resource>
+                  <file>${project.basedir}/../LICENSE</file>
+                </transformer>
               </transformers>
               <outputFile>${project.build.directory}/rpmem-shuffle.jar</outputFile>
               <createDependencyReducedPom>false</createDependencyReducedPom>
