@@ -1,0 +1,112 @@
+{{/* Takes root and role, which is "pool" or "node". */}}
+{{- define "rpmem.labels" -}}
+app.kubernetes.io/name: {{ .root.Chart.Name }}
+app.kubernetes.io/instance: {{ .root.Release.Name | quote }}
+app.kubernetes.io/component: {{ .role }}
+{{- end }}
+
+{{- define "rpmem.secretName" -}}
+{{ .Values.existingSecret | default (printf "%s-secret" .Release.Name) }}
+{{- end }}
+
+{{/* What follows a pod's name in the name that clients know a pool server by. */}}
+{{- define "rpmem.poolDomain" -}}
+{{ .Release.Name }}-pool.{{ .Release.Namespace }}.svc.{{ .Values.clusterDomain }}
+{{- end }}
+
+{{/* The pod of a server. Takes root, role and host. */}}
+{{- define "rpmem.pod" -}}
+{{- $all := .root.Values -}}
+{{- $own := get $all .role -}}
+metadata:
+  labels:
+    {{- include "rpmem.labels" . | nindent 4 }}
+  annotations:
+    prometheus.io/scrape: "true"
+    prometheus.io/port: {{ $all.metricsPort | quote }}
+    {{- with $own.podAnnotations }}
+    {{- toYaml . | nindent 4 }}
+    {{- end }}
+spec:
+  {{- if eq .role "node" }}
+  # An executor finds its daemon at its own host's address.
+  hostNetwork: true
+  dnsPolicy: ClusterFirstWithHostNet
+  {{- else }}
+  # Two copies on one node would be lost together.
+  affinity:
+    podAntiAffinity:
+      requiredDuringSchedulingIgnoredDuringExecution:
+        - topologyKey: kubernetes.io/hostname
+          labelSelector:
+            matchLabels:
+              {{- include "rpmem.labels" . | nindent 14 }}
+  {{- end }}
+  automountServiceAccountToken: false
+  terminationGracePeriodSeconds: 90
+  imagePullSecrets: {{ toJson $all.imagePullSecrets }}
+  nodeSelector: {{ toJson $own.nodeSelector }}
+  tolerations: {{ toJson $own.tolerations }}
+  securityContext:
+    runAsNonRoot: true
+    runAsUser: {{ int $all.user }}
+    runAsGroup: {{ int $all.user }}
+    fsGroup: {{ int $all.user }}
+    seccompProfile: {type: RuntimeDefault}
+  containers:
+    - name: server
+      image: {{ required "Set image to the one that you built from docker/Dockerfile." $all.image | quote }}
+      command: [/opt/rpmem/bin/rpmem, server]
+      args:
+        - --host={{ .host }}
+        - --port={{ $all.port }}
+        - --metrics-port={{ $all.metricsPort }}
+        - --pool-dir=/pool/rpmem
+        - --pool-size={{ $own.poolSize }}
+        - --overflow-dir=/overflow/rpmem
+        - --secret-file=/etc/rpmem/secret
+        {{- range $own.flags }}
+        - {{ quote . }}
+        {{- end }}
+      env:
+        - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
+        - {name: POD_IP, valueFrom: {fieldRef: {fieldPath: status.podIP}}}
+      ports:
+        - {name: control, containerPort: {{ $all.port }}}
+        - {name: metrics, containerPort: {{ $all.metricsPort }}}
+      # Making or recovering a large pool takes minutes.
+      startupProbe:
+        httpGet: {path: /health, port: metrics}
+        periodSeconds: 5
+        failureThreshold: 120
+      readinessProbe:
+        httpGet: {path: /health, port: metrics}
+        timeoutSeconds: 5
+      # /health also fails at --max-connections, which a restart would not mend.
+      livenessProbe:
+        tcpSocket: {port: metrics}
+        timeoutSeconds: 5
+        failureThreshold: 6
+      resources: {{ toJson $own.resources }}
+      securityContext:
+        allowPrivilegeEscalation: false
+        readOnlyRootFilesystem: true
+        capabilities: {drop: [ALL]}
+      volumeMounts:
+        - {name: pool, mountPath: /pool}
+        - {name: overflow, mountPath: /overflow}
+        - {name: secret, mountPath: /etc/rpmem, readOnly: true}
+        - {name: tmp, mountPath: /tmp}
+  volumes:
+    - name: pool
+      {{- toYaml $own.poolVolume | nindent 6 }}
+    - name: overflow
+      {{- toYaml $own.overflowVolume | nindent 6 }}
+    - name: secret
+      secret:
+        secretName: {{ include "rpmem.secretName" .root | quote }}
+        defaultMode: 0440
+    # The native library is unpacked here.
+    - name: tmp
+      emptyDir: {}
+{{- end }}
