@@ -1,0 +1,78 @@
+package io.rpmem.it;
+
+import static io.rpmem.it.manual.Terminal.CHECKOUT;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import io.rpmem.it.launch.Drivers;
+import io.rpmem.it.launch.Heavy;
+import io.rpmem.it.launch.OnSpark;
+import io.rpmem.it.launch.Slow;
+import io.rpmem.it.launch.SparkInstall;
+import io.rpmem.it.manual.Page;
+import io.rpmem.it.manual.Step;
+import io.rpmem.it.manual.Terminal;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The commands of the README and the quick start, taken from those pages. */
+@OnSpark
+@Heavy
+@Order(81)
+class ManualTest {
+  private static final String QUICK_START = "docs/quick-start.md";
+
+  private final SparkInstall spark;
+  @TempDir private Path elsewhere;
+
+  ManualTest(Drivers drivers) {
+    spark = drivers.spark();
+  }
+
+  /** The section with the server runs a job from the tarball too. */
+  @Test
+  void theTarballTheMavenArtifactAndTheWheelEachRunAJob() throws Exception {
+    Page page = Page.read(CHECKOUT.resolve(QUICK_START));
+
+    terminal("packages")
+        .run(CHECKOUT, page.without("Run a job", "Compare with stock Spark").steps());
+  }
+
+  @Slow
+  @Test
+  void bothPagesWorkInAFreshClone() throws Exception {
+    Terminal terminal = terminal("readme");
+    Path clone = terminal.freshClone();
+
+    terminal.run(clone, Page.read(clone.resolve("README.md")).steps());
+    terminal("quick-start").run(clone, Page.read(clone.resolve(QUICK_START)).steps());
+  }
+
+  @Test
+  void theReadmeHasNoCommandThatWouldNotBeRun() throws IOException {
+    assertThat(Page.read(CHECKOUT.resolve("README.md")).steps()).isNotEmpty();
+
+    for (String hidden : List.of("Run `rpmem drain`.", "```bash\nls\n```", "Run:\n\n    ls\n")) {
+      assertThatThrownBy(() -> Page.parse(hidden), hidden).isInstanceOf(AssertionError.class);
+    }
+  }
+
+  @Test
+  void aCommandThatFailsOrPrintsSomethingElseFailsTheTest() {
+    for (Step wrong : List.of(Step.of("false\ntrue"), Step.of("echo one", "two"))) {
+      assertThatThrownBy(
+              () -> new Terminal(spark, "wrong", elsewhere).run(elsewhere, List.of(wrong)))
+          .isInstanceOf(AssertionError.class);
+    }
+  }
+
+  private Terminal terminal(String name) throws IOException {
+    assumeTrue(spark.isAtLeast("4"), "the pages' commands are for Spark 4");
+    return new Terminal(spark, name, elsewhere);
+  }
+}
