@@ -149,6 +149,10 @@ public final class Space implements MapFinder {
     if (ended) {
       throw new IOException("The application has ended");
     }
+    // The Java client's writes have labels. It needs them also to delete, which makes room.
+    if (name.label().length == 0) {
+      storage.maps.requireRoom();
+    }
     users.tryRetain();
     DurableWriter writer = new DurableWriter(storage, this, name);
     writers.put(writer, true);
@@ -231,7 +235,16 @@ public final class Space implements MapFinder {
 
   DurableMap newMap(MapRecord fields, Records.Handle handle, List<Block> blocks)
       throws IOException {
-    DurableMap map = new DurableMap(fields, handle, blocks, users::release);
+    DurableMap map =
+        new DurableMap(
+            fields,
+            handle,
+            blocks,
+            () -> {
+              storage.maps.add(-1);
+              users.release();
+            });
+    storage.maps.add(1);
     users.tryRetain();
     return map;
   }

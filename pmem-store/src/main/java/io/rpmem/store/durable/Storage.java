@@ -20,6 +20,7 @@ public final class Storage {
 
   final Disks disks;
   final Records records;
+  final MapCount maps = new MapCount();
   private final ServerPool pool;
   private final Fabric fabric;
   private final boolean isolates;
