@@ -1,6 +1,7 @@
 package io.rpmem.cli;
 
 import io.rpmem.store.cluster.Access;
+import io.rpmem.store.cluster.AccessNames;
 import io.rpmem.store.cluster.ServerAdmin;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -21,6 +22,7 @@ final class AdminOptions {
   Duration timeout = Duration.ofSeconds(10);
 
   ServerAdmin connect() throws IOException {
-    return new ServerAdmin(new Access(Optional.ofNullable(secretFile), timeout, timeout));
+    return new ServerAdmin(
+        new Access(Optional.ofNullable(secretFile), timeout, timeout, AccessNames.FLAGS));
   }
 }

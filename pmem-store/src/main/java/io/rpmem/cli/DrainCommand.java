@@ -54,7 +54,7 @@ final class DrainCommand implements Callable<Integer> {
         out.println(server + " is drained, and can be stopped.");
       }
     } catch (IOException e) {
-      throw new IOException(Wording.withFlags(e.getMessage()), e);
+      throw new IOException(Wording.printable(e.getMessage()), e);
     }
     return ExitCode.OK;
   }

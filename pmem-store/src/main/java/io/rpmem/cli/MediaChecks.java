@@ -135,7 +135,7 @@ record MediaChecks(Report report, HostLayout layout) {
   }
 
   private static String clearing(Path device) {
-    return "if that data is not needed, run: daxio --zero --len=2M --output=" + device;
+    return "if that data is not needed, run: " + DaxDevice.clearCommand(device);
   }
 
   private static String describe(Device device) throws IOException {

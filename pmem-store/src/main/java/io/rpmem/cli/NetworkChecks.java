@@ -2,9 +2,12 @@ package io.rpmem.cli;
 
 import static java.util.stream.Collectors.joining;
 
+import io.rpmem.store.server.LocateService;
 import io.rpmem.transport.Card;
 import io.rpmem.transport.Fabric;
+import io.rpmem.transport.Memlock;
 import io.rpmem.transport.PortRange;
+import io.rpmem.transport.ReadRing;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
@@ -12,7 +15,8 @@ import java.util.Optional;
 /** The doctor's checks of providers, cards and the memlock limit. */
 record NetworkChecks(Report report, HostLayout layout) {
   /** An executor's default read buffer, its staging buffer and the card's queues. */
-  static final long PINNED_BESIDE_POOL_BYTES = (32 + 32 + 16) << 20;
+  static final long PINNED_BESIDE_POOL_BYTES =
+      ReadRing.DEFAULT_BYTES + LocateService.MAX_STAGING_BYTES + Memlock.QUEUE_BYTES;
 
   private static final String RAISE_MEMLOCK =
       "set LimitMEMLOCK=infinity in the systemd unit of the Spark worker, NodeManager or container"

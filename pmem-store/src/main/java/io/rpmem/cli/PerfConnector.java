@@ -6,6 +6,7 @@ import io.rpmem.cli.PerfProtocol.Window;
 import io.rpmem.store.members.HostPort;
 import io.rpmem.transport.Fabric;
 import io.rpmem.transport.LocalBuffer;
+import io.rpmem.transport.OwnAddresses;
 import io.rpmem.transport.PortRange;
 import io.rpmem.transport.RegionClient;
 import io.rpmem.transport.Transfer;
@@ -14,8 +15,6 @@ import io.rpmem.transport.rpc.RpcConfig;
 import io.rpmem.transport.rpc.RpcConnection;
 import java.io.IOException;
 import java.io.PrintWriter;
-import java.net.DatagramSocket;
-import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.List;
@@ -53,7 +52,8 @@ final class PerfConnector {
   static void measure(
       FabricOptions options, HostPort listener, List<Long> sizes, Duration time, PrintWriter out)
       throws IOException {
-    Fabric fabric = options.select(addressTowards(listener), PortRange.ANY);
+    Fabric fabric =
+        options.select(OwnAddresses.towards(listener.host(), listener.port()), PortRange.ANY);
     try (RpcClient rpc = new RpcClient(new RpcConfig(Optional.empty(), options.timeout));
         RegionClient client = RegionClient.open(fabric)) {
       RpcConnection control = rpc.connection(listener.host(), listener.port());
@@ -74,17 +74,6 @@ final class PerfConnector {
       }
       call(control, Step.DONE, 0, 0);
       out.println("The bytes of every row were verified.");
-    }
-  }
-
-  /** Our address on the route to the listener. Connecting a datagram socket sends nothing. */
-  private static String addressTowards(HostPort listener) throws IOException {
-    try (DatagramSocket socket = new DatagramSocket()) {
-      socket.connect(new InetSocketAddress(listener.host(), listener.port()));
-      return socket.getLocalAddress().getHostAddress();
-    } catch (IOException e) {
-      throw new IOException(
-          "Cannot reach %s (%s). Check the address.".formatted(listener, e.getMessage()), e);
     }
   }
 

@@ -62,7 +62,7 @@ final class ServerCommand implements Callable<Integer> {
       serve(limits);
       ended.complete(ExitCode.OK);
     } catch (IOException | IllegalArgumentException e) {
-      spec.commandLine().getErr().println("rpmem: " + Wording.withFlags(e.getMessage()));
+      spec.commandLine().getErr().println("rpmem: " + Wording.printable(e.getMessage()));
     } catch (RuntimeException | LinkageError e) {
       LoggerFactory.getLogger(ServerCommand.class).error("The server failed", e);
     } finally {

@@ -57,7 +57,7 @@ final class StatusCommand implements Callable<Integer> {
               .toList();
       rows = answers.stream().map(CompletableFuture::join).toList();
     } catch (IOException e) {
-      throw new IOException(Wording.withFlags(e.getMessage()), e);
+      throw new IOException(Wording.printable(e.getMessage()), e);
     }
     spec.commandLine().getOut().println(json ? StatusReport.json(rows) : StatusReport.tables(rows));
     return rows.stream().allMatch(Row::reached) ? ExitCode.OK : ExitCode.SOFTWARE;
@@ -67,7 +67,7 @@ final class StatusCommand implements Callable<Integer> {
     try {
       return new Row(server, admin.snapshot(server), null);
     } catch (IOException e) {
-      return new Row(server, null, Wording.withFlags(e.getMessage()));
+      return new Row(server, null, Wording.printable(e.getMessage()));
     }
   }
 

@@ -8,7 +8,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
-/** Runs a client's calls, at once or in the background, and words their failures. Thread-safe. */
+/** Runs a client's calls, at once or in the background. Thread-safe. */
 @SuppressWarnings("CollectionUndefinedEquality") // A future is found by its identity.
 final class Calls {
   private static final int THREADS = 16;
@@ -34,7 +34,7 @@ final class Calls {
     try {
       return call.run();
     } catch (IOException e) {
-      throw closed ? closedFailure(e) : reword(e);
+      throw closed ? closedFailure(e) : e;
     }
   }
 
@@ -62,19 +62,6 @@ final class Calls {
     closed = true;
     threads.shutdown();
     queued.forEach(this::failIfQueued);
-  }
-
-  /** The layers below name Spark's settings, where this user has the builder's. */
-  static IOException reword(IOException failure) {
-    String message = String.valueOf(failure.getMessage());
-    String reworded =
-        message
-            .replaceAll(
-                "spark\\.shuffle\\.rpmem\\.serverTimeout|spark\\.network\\.timeout",
-                "the builder's timeout")
-            .replace("spark.shuffle.rpmem.interface", "the builder's host")
-            .replace("spark.shuffle.rpmem.", "the builder's ");
-    return reworded.equals(message) ? failure : new IOException(reworded, failure);
   }
 
   private void failIfQueued(CompletableFuture<?> result) {

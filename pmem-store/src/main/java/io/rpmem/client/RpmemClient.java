@@ -3,6 +3,7 @@ package io.rpmem.client;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.rpmem.store.cluster.Access;
+import io.rpmem.store.cluster.AccessNames;
 import io.rpmem.store.cluster.Application;
 import io.rpmem.store.members.Membership;
 import io.rpmem.store.namespace.KeyValues;
@@ -15,6 +16,7 @@ import io.rpmem.store.protocol.ServerRequest;
 import io.rpmem.store.protocol.ValueName;
 import io.rpmem.store.protocol.Wire;
 import io.rpmem.transport.PortRange;
+import io.rpmem.transport.SettingNames;
 import io.rpmem.transport.TransportConfig;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -243,8 +245,18 @@ public final class RpmemClient implements AutoCloseable {
 
   /** A client's settings. A wrong one is an {@link IllegalArgumentException}. One thread. */
   public static final class Builder {
-    /** A request waits for a server's disk, and not only for its answer. */
-    private static final int REQUEST_TIMEOUTS = 12;
+    private static final AccessNames NAMES =
+        new AccessNames(
+            "the builder's secretFile",
+            "the builder's secretFile and the servers' --secret-file",
+            "the builder's timeout",
+            new SettingNames(
+                "the builder's provider",
+                "the builder's host",
+                "the builder's ports",
+                "each client on a host needs one",
+                "the builder's timeout",
+                ""));
 
     private static final int MAX_NAME_BYTES = 256;
 
@@ -323,17 +335,12 @@ public final class RpmemClient implements AutoCloseable {
 
     /** Waits until a server answers. */
     public RpmemClient connect() throws IOException {
-      try {
-        return new RpmemClient(
-            new Namespace(
-                new Application(name, key(), servers, lease),
-                new Access(secretFile, timeout, timeout.multipliedBy(REQUEST_TIMEOUTS)),
-                new TransportConfig(
-                    provider, host, List.of(), ports, timeout, "the builder's timeout")),
-            replicas);
-      } catch (IOException e) {
-        throw Calls.reword(e);
-      }
+      return new RpmemClient(
+          new Namespace(
+              new Application(name, key(), servers, lease),
+              new Access(secretFile, timeout, NAMES),
+              new TransportConfig(provider, host, List.of(), ports, timeout, NAMES.transport())),
+          replicas);
     }
 
     /** Stored data is found by this, so it must never change. */

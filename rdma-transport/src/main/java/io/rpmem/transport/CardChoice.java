@@ -18,7 +18,11 @@ import java.util.List;
  * @param numaNode the node that this process is bound to, or -1
  */
 record CardChoice(
-    List<Card> cards, List<String> rdmaDevices, List<InetAddress> hostAddresses, int numaNode) {
+    List<Card> cards,
+    List<String> rdmaDevices,
+    List<InetAddress> hostAddresses,
+    int numaNode,
+    SettingNames names) {
   private static final String VERBS = "verbs";
   private static final String TCP = "tcp";
 
@@ -42,8 +46,9 @@ record CardChoice(
                   + " that its port is up and has an IP address, that ibverbs-providers (RHEL:"
                   + " libibverbs) is installed, that this user can open /dev/infiniband/*, and that"
                   + " the memlock limit (`ulimit -l`, now %s) is unlimited. To run without RDMA, set"
-                  + " spark.shuffle.rpmem.provider=tcp.")
-              .formatted(String.join(", ", rdmaDevices), Memlock.describeLimit()));
+                  + " %s=tcp.")
+              .formatted(
+                  String.join(", ", rdmaDevices), Memlock.describeLimit(), names.provider()));
     }
     String present = cards.stream().map(Card::provider).distinct().collect(joining(", "));
     throw new IOException(
@@ -52,17 +57,17 @@ record CardChoice(
                 provider,
                 provider.equals(VERBS) ? ", which has no RDMA card" : "",
                 present.isEmpty()
-                    ? "It offers none for spark.shuffle.rpmem.provider: unset FI_PROVIDER, and"
-                        + " check that an interface is up."
-                    : "Set spark.shuffle.rpmem.provider to auto or to one of: " + present + "."));
+                    ? "It offers none for %s: unset FI_PROVIDER, and check that an interface is up."
+                        .formatted(names.provider())
+                    : "Set %s to auto or to one of: %s.".formatted(names.provider(), present)));
   }
 
-  private static List<Card> matching(List<Card> cards, List<String> interfaces) throws IOException {
+  private List<Card> matching(List<Card> cards, List<String> interfaces) throws IOException {
     if (interfaces.isEmpty()) {
       return cards;
     }
     for (String wanted : interfaces) {
-      Subnet subnet = Subnet.parse(wanted);
+      Subnet subnet = Subnet.parse(wanted, names.interfaces());
       List<Card> found =
           cards.stream()
               .filter(card -> subnet != null ? subnet.has(card.address()) : isNamed(card, wanted))
@@ -72,11 +77,13 @@ record CardChoice(
       }
     }
     throw new IOException(
-        ("spark.shuffle.rpmem.interface=%s matches no card of provider %s. Give a name or a subnet"
-                + " of one of these, or change spark.shuffle.rpmem.provider: %s.")
+        ("%s=%s matches no card of provider %s. Give a name or a subnet"
+                + " of one of these, or change %s: %s.")
             .formatted(
+                names.interfaces(),
                 String.join(",", interfaces),
                 cards.get(0).provider(),
+                names.provider(),
                 cards.stream().map(Card::toString).collect(joining(", "))));
   }
 
@@ -104,7 +111,7 @@ record CardChoice(
 
   private record Subnet(BigInteger network, int addressBits, int prefixBits) {
     /** Returns null for a name. A bare address is a subnet of one. */
-    static Subnet parse(String text) throws IOException {
+    static Subnet parse(String text, String setting) throws IOException {
       String[] parts = text.split("/", 2);
       byte[] address = NetUtil.createByteArrayFromIpAddressString(parts[0]);
       if (address == null && parts.length == 1) {
@@ -118,8 +125,8 @@ record CardChoice(
         }
       }
       throw new IOException(
-          "spark.shuffle.rpmem.interface: '%s' is not a subnet. Write it like 10.1.0.0/16 or fd00::/64."
-              .formatted(text));
+          "%s: '%s' is not a subnet. Write it like 10.1.0.0/16 or fd00::/64."
+              .formatted(setting, text));
     }
 
     boolean has(InetAddress address) {

@@ -27,7 +27,12 @@ public final class Fabric {
     List<Libfabric.Offer> offers = Libfabric.offers();
     List<Card> cards = cardsOf(offers);
     Card card =
-        new CardChoice(cards, rdmaDevices(), addressesOf(config.host()), Numa.currentNode())
+        new CardChoice(
+                cards,
+                rdmaDevices(),
+                addressesOf(config.host()),
+                Numa.currentNode(),
+                config.names())
             .choose(config.provider(), config.interfaces());
     return new Fabric(config, offers.get(cards.indexOf(card)), card);
   }
@@ -75,7 +80,7 @@ public final class Fabric {
   /** Explains a failure to set up the card, or to register {@code bytes} with it. */
   IOException explain(String action, long bytes, NativeException cause) {
     if (pinsMemory() && Memlock.isCause(cause.errno(), bytes)) {
-      return Memlock.exceeded(bytes, cause);
+      return Memlock.exceeded(bytes, cause, config.names());
     }
     return new IOException(
         "Cannot %s (%s): %s".formatted(action, describe(), cause.getMessage()), cause);

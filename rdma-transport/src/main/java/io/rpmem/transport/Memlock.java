@@ -9,7 +9,7 @@ public final class Memlock {
   private static final long MIB = 1 << 20;
 
   /** A card's queues are pinned too. This much covers them for hundreds of connections. */
-  private static final long QUEUE_BYTES = 16 * MIB;
+  public static final long QUEUE_BYTES = 16 * MIB;
 
   private Memlock() {}
 
@@ -40,14 +40,15 @@ public final class Memlock {
         && needBytes(bytes) > limitBytes();
   }
 
-  static MemlockException exceeded(long bytes, IOException cause) {
+  static MemlockException exceeded(long bytes, IOException cause, SettingNames names) {
     return new MemlockException(
         ("The memlock limit is %s, but RDMA needs at least %d KiB of pinned memory here (%s)."
-                + " Raise the limit for the process that starts executors: `ulimit -l unlimited`,"
+                + " Raise the limit for whatever starts this process: `ulimit -l unlimited`,"
                 + " `* - memlock unlimited` in /etc/security/limits.conf, LimitMEMLOCK=infinity in"
-                + " its systemd unit, or `--ulimit memlock=-1` for a container. Or lower"
-                + " spark.shuffle.rpmem.pool.size and spark.shuffle.rpmem.readBuffer.")
-            .formatted(describeLimit(), needBytes(bytes) / 1024, cause.getMessage()),
+                + " its systemd unit, or `--ulimit memlock=-1` for a container. %s")
+            .formatted(
+                describeLimit(), needBytes(bytes) / 1024, cause.getMessage(), names.pinLess())
+            .strip(),
         cause);
   }
 

@@ -17,13 +17,12 @@ public record PortRange(int first, int last) {
   public PortRange {
     if ((first != 0 || last != 0) && (first < 1 || last < first || last > 65535)) {
       throw new IllegalArgumentException(
-          "spark.shuffle.rpmem.ports must be a rising range within 1-65535, not %d-%d"
-              .formatted(first, last));
+          "Ports must be a rising range within 1-65535, not %d-%d".formatted(first, last));
     }
   }
 
   /** Listens on a free port of the range. */
-  public <T> T bind(Listen<T> listen) throws IOException {
+  public <T> T bind(SettingNames names, Listen<T> listen) throws IOException {
     int count = last - first + 1;
     // Executors of one host start together, and would all race for the first port.
     int start = ThreadLocalRandom.current().nextInt(count);
@@ -36,9 +35,12 @@ public record PortRange(int first, int last) {
       }
     }
     throw new IOException(
-        ("Cannot listen on any port in %s (%s). Widen spark.shuffle.rpmem.ports: each executor on a"
-                + " host needs two.")
-            .formatted(equals(ANY) ? "the system's range" : first + "-" + last, taken.getMessage()),
+        "Cannot listen on any port in %s (%s). Widen %s: %s."
+            .formatted(
+                equals(ANY) ? "the system's range" : first + "-" + last,
+                taken.getMessage(),
+                names.ports(),
+                names.portsNeeded()),
         taken);
   }
 }

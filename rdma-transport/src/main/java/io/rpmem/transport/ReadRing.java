@@ -21,7 +21,8 @@ import java.util.concurrent.locks.ReentrantLock;
  * one peer may fill only half the ring, so a frozen peer does not hold up the others.
  */
 public final class ReadRing implements AutoCloseable {
-  private static final long DEFAULT_BYTES = 32 << 20;
+  public static final long DEFAULT_BYTES = 32 << 20;
+
   private static final int MIN_SLOT_BYTES = 64 << 10;
   private static final int MAX_SLOT_BYTES = 1 << 20;
   private static final int MIN_SLOTS = 4;

@@ -169,14 +169,14 @@ public final class RegionClient implements AutoCloseable {
     if (!peer.provider().equals(fabric.provider())) {
       throw new IOException(
           ("The peer at %s uses provider %s, but this process uses %s. Set"
-                  + " spark.shuffle.rpmem.provider to one that every host has.")
-              .formatted(peer, peer.provider(), fabric.provider()));
+                  + " %s to one that every host has.")
+              .formatted(peer, peer.provider(), fabric.provider(), names().provider()));
     }
     if (peer.isIpv6() != (fabric.card().address() instanceof Inet6Address)) {
       throw new IOException(
           ("The peer at %s and this process, on %s, use different versions of IP. Set"
-                  + " spark.shuffle.rpmem.interface to a subnet that every host is on.")
-              .formatted(peer, fabric.card()));
+                  + " %s to a subnet that every host is on.")
+              .formatted(peer, fabric.card(), names().interfaces()));
     }
   }
 
@@ -219,16 +219,18 @@ public final class RegionClient implements AutoCloseable {
                 fabric.describe(),
                 message);
     if (fabric.pinsMemory() && Memlock.isCause(errno, 0)) {
-      return Memlock.exceeded(0, new IOException(failure));
+      return Memlock.exceeded(0, new IOException(failure), names());
     }
     return new IOException(
         failure
             + (errno == NativeException.ETIMEDOUT
-                ? ". The peer is frozen or out of reach. Check that firewalls pass"
-                    + " spark.shuffle.rpmem.ports, or raise "
-                    + fabric.config().timeoutSetting()
-                    + "."
-                : ". The peer has stopped or refused. If it is running, check that"
-                    + " spark.shuffle.rpmem.interface names a network that both hosts are on."));
+                ? ". " + names().silentPeer()
+                : ". The peer has stopped or refused. If it is running, check that "
+                    + names().interfaces()
+                    + " names a network that both hosts are on."));
+  }
+
+  private SettingNames names() {
+    return fabric.config().names();
   }
 }

@@ -18,7 +18,9 @@ public final class RegionServer implements AutoCloseable {
   }
 
   public static RegionServer open(Fabric fabric) throws IOException {
-    return new RegionServer(fabric, fabric.config().ports().bind(port -> listen(fabric, port)));
+    TransportConfig config = fabric.config();
+    return new RegionServer(
+        fabric, config.ports().bind(config.names(), port -> listen(fabric, port)));
   }
 
   private static FabricTarget listen(Fabric fabric, int port) throws IOException {
@@ -28,7 +30,8 @@ public final class RegionServer implements AutoCloseable {
       if (e.errno() == NativeException.EADDRINUSE) {
         throw new BindException(e.getMessage());
       }
-      throw fabric.explain("listen on port " + port + " of spark.shuffle.rpmem.ports", 0, e);
+      throw fabric.explain(
+          "listen on port " + port + " of " + fabric.config().names().ports(), 0, e);
     }
   }
 

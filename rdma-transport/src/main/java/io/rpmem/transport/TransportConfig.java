@@ -11,7 +11,6 @@ import java.util.Locale;
  * @param host the name by which other hosts know this one
  * @param interfaces interface names, card names, addresses or subnets, best first; empty to choose
  * @param timeout how long a peer may leave transfers unanswered
- * @param timeoutSetting what errors call that timeout
  */
 public record TransportConfig(
     String provider,
@@ -19,17 +18,17 @@ public record TransportConfig(
     List<String> interfaces,
     PortRange ports,
     Duration timeout,
-    String timeoutSetting) {
+    SettingNames names) {
   public TransportConfig(
       String provider, String host, List<String> interfaces, PortRange ports, Duration timeout) {
-    this(provider, host, interfaces, ports, timeout, "spark.network.timeout");
+    this(provider, host, interfaces, ports, timeout, SettingNames.SPARK);
   }
 
   public TransportConfig {
     provider = provider.strip().toLowerCase(Locale.ROOT);
     interfaces = interfaces.stream().map(String::strip).filter(s -> !s.isEmpty()).toList();
     if (timeout.toMillis() <= 0) {
-      throw new IllegalArgumentException(timeoutSetting + " must be positive, not " + timeout);
+      throw new IllegalArgumentException(names.timeout() + " must be positive, not " + timeout);
     }
   }
 }

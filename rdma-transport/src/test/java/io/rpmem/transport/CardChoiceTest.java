@@ -32,11 +32,12 @@ class CardChoiceTest {
   }
 
   private static CardChoice plainHost(String address) {
-    return new CardChoice(PLAIN, List.of(), List.of(ip(address)), -1);
+    return new CardChoice(PLAIN, List.of(), List.of(ip(address)), -1, SettingNames.SPARK);
   }
 
   private static CardChoice rdmaHost(List<Card> cards, int node) {
-    return new CardChoice(cards, List.of("mlx5_0", "mlx5_1"), List.of(ip("10.0.0.7")), node);
+    return new CardChoice(
+        cards, List.of("mlx5_0", "mlx5_1"), List.of(ip("10.0.0.7")), node, SettingNames.SPARK);
   }
 
   @Test

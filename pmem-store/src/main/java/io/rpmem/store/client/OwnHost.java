@@ -1,9 +1,7 @@
 package io.rpmem.store.client;
 
 import io.rpmem.store.members.HostPort;
-import java.io.IOException;
-import java.net.InetAddress;
-import java.net.NetworkInterface;
+import io.rpmem.transport.OwnAddresses;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
@@ -27,15 +25,6 @@ final class OwnHost implements Predicate<HostPort> {
   @Override
   public boolean test(HostPort server) {
     return server.host().equalsIgnoreCase(name)
-        || known.computeIfAbsent(server.host(), OwnHost::isLocal);
-  }
-
-  private static boolean isLocal(String host) {
-    try {
-      InetAddress address = InetAddress.getByName(host);
-      return address.isLoopbackAddress() || NetworkInterface.getByInetAddress(address) != null;
-    } catch (IOException knownOnlyToOthers) {
-      return false;
-    }
+        || known.computeIfAbsent(server.host(), host -> OwnAddresses.named(host).isPresent());
   }
 }

@@ -1,6 +1,6 @@
 package io.rpmem.store.client;
 
-import io.rpmem.store.cluster.Access;
+import io.rpmem.store.cluster.AccessNames;
 import io.rpmem.store.cluster.Ranking;
 import io.rpmem.store.cluster.SendBuffer;
 import io.rpmem.store.cluster.ServerLink;
@@ -56,7 +56,7 @@ final class Replicator {
     String advice = refusals.isEmpty() ? fix : "";
     return new IOException(
         "No RPMem Shuffle server took the write within %s. %s %s %s"
-            .formatted(Access.SERVER_TIMEOUT, advice, servers.whyAway(), refusals)
+            .formatted(AccessNames.SPARK.serverTimeout(), advice, servers.whyAway(), refusals)
             .replaceAll(" +", " ")
             .strip());
   }

@@ -3,6 +3,7 @@ package io.rpmem.store.client;
 import static java.util.stream.Collectors.joining;
 
 import io.rpmem.store.cluster.Access;
+import io.rpmem.store.cluster.AccessNames;
 import io.rpmem.store.cluster.Application;
 import io.rpmem.store.cluster.Dialer;
 import io.rpmem.store.cluster.SendBuffer;
@@ -74,7 +75,7 @@ public final class ServerClient implements MapStore {
     this.replicas = replicas;
     this.serverTimeout = access.serverTimeout();
     this.onPressure = onPressure;
-    this.fabric = config.selectFabric(access.serverTimeout(), Access.SERVER_TIMEOUT);
+    this.fabric = config.selectFabric(access.serverTimeout(), AccessNames.SPARK.serverTimeout());
     // A server with a secret shares no memory.
     this.bootId = access.secretFile().isPresent() ? Locate.NO_MAPPING : config.bootId();
     try {
@@ -83,7 +84,7 @@ public final class ServerClient implements MapStore {
               fabric,
               SendBuffer.DEFAULT_BYTES,
               !pooled && !bootId.equals(Locate.NO_MAPPING),
-              access.timeout());
+              access);
       teardown.addFirst(buffer::close);
       reads = new Reads(fabric, config.readBufferBytes());
       teardown.addFirst(reads::close);

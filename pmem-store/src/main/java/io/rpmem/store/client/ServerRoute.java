@@ -1,6 +1,6 @@
 package io.rpmem.store.client;
 
-import io.rpmem.store.cluster.Access;
+import io.rpmem.store.cluster.AccessNames;
 import io.rpmem.store.cluster.ServerLink;
 import io.rpmem.store.cluster.Servers;
 import io.rpmem.store.protocol.StoreAddress;
@@ -122,7 +122,10 @@ final class ServerRoute implements Route {
                 last.getMessage(),
                 away.isEmpty()
                     ? "."
-                    : ", and these stayed away for " + Access.SERVER_TIMEOUT + ": " + away),
+                    : ", and these stayed away for "
+                        + AccessNames.SPARK.serverTimeout()
+                        + ": "
+                        + away),
         last.getCause(),
         last.isAnswer());
   }

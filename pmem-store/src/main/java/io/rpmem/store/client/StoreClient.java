@@ -10,6 +10,7 @@ import io.rpmem.store.server.LocateService;
 import io.rpmem.transport.Fabric;
 import io.rpmem.transport.Numa;
 import io.rpmem.transport.RegionServer;
+import io.rpmem.transport.SettingNames;
 import io.rpmem.transport.rpc.RpcClient;
 import io.rpmem.transport.rpc.RpcConfig;
 import io.rpmem.transport.rpc.RpcServer;
@@ -40,7 +41,7 @@ public final class StoreClient implements MapStore {
     this.onPressure = onPressure;
     this.teardown = teardown;
     this.sameHostMapping = config.sameHostMapping();
-    this.fabric = config.selectFabric(config.timeout(), "spark.network.timeout");
+    this.fabric = config.selectFabric(config.timeout(), SettingNames.SPARK.timeout());
     long storeId = new SecureRandom().nextLong();
     UUID bootId = config.bootId();
     RpcConfig rpcConfig = new RpcConfig(config.secret(), config.timeout());

@@ -5,6 +5,7 @@ import io.rpmem.store.media.BootId;
 import io.rpmem.store.protocol.Request;
 import io.rpmem.transport.Fabric;
 import io.rpmem.transport.PortRange;
+import io.rpmem.transport.SettingNames;
 import io.rpmem.transport.TransportConfig;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -54,7 +55,8 @@ public record StoreConfig(
   Fabric selectFabric(Duration silence, String setting) throws IOException {
     NativeLibrary.load();
     return Fabric.select(
-        new TransportConfig(provider, host, interfaces, ports(), silence, setting));
+        new TransportConfig(
+            provider, host, interfaces, ports(), silence, SettingNames.SPARK.withTimeout(setting)));
   }
 
   /** What locates say of this host. */

@@ -19,17 +19,26 @@ import java.util.Optional;
  * @param serverTimeout how long a server may be silent, or away, before others are used instead
  * @param timeout the deadline of a request to a server that is alive
  */
-public record Access(Optional<Path> secretFile, Duration serverTimeout, Duration timeout) {
-  /** What errors call {@link #serverTimeout}. */
-  public static final String SERVER_TIMEOUT = "spark.shuffle.rpmem.serverTimeout";
+public record Access(
+    Optional<Path> secretFile, Duration serverTimeout, Duration timeout, AccessNames names) {
+  /** A request waits for a server's disk, and not only for its answer. */
+  private static final int SERVER_TIMEOUTS_PER_REQUEST = 12;
 
   private static final int MAX_SECRET_FILE_BYTES = 64 << 10;
 
+  /** For Spark. */
+  public Access(Optional<Path> secretFile, Duration serverTimeout, Duration timeout) {
+    this(secretFile, serverTimeout, timeout, AccessNames.SPARK);
+  }
+
+  /** For those who have one setting for both times. */
+  public Access(Optional<Path> secretFile, Duration serverTimeout, AccessNames names) {
+    this(secretFile, serverTimeout, serverTimeout.multipliedBy(SERVER_TIMEOUTS_PER_REQUEST), names);
+  }
+
   /** Throws if the secret file cannot be used now. */
   public Secrets secrets() throws IOException {
-    Secrets secrets =
-        new Secrets(
-            "spark.shuffle.rpmem.secretFile and the servers' --secret-file", this::readSecrets);
+    Secrets secrets = new Secrets(names.secrets(), this::readSecrets);
     secrets.current();
     return secrets;
   }
@@ -61,8 +70,8 @@ public record Access(Optional<Path> secretFile, Duration serverTimeout, Duration
 
   private IOException unusable(String fault) {
     return new IOException(
-        ("The secret file %s %s. Set spark.shuffle.rpmem.secretFile to a file that this user can read,"
+        ("The secret file %s %s. Set %s to a file that this user can read,"
                 + " with a line such as `openssl rand -hex 32` prints.")
-            .formatted(secretFile.orElseThrow(), fault));
+            .formatted(secretFile.orElseThrow(), fault, names.secretFile()));
   }
 }

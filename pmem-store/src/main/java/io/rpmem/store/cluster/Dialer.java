@@ -17,7 +17,9 @@ public final class Dialer implements AutoCloseable {
 
   public Dialer(Access access) throws IOException {
     this.access = access;
-    this.rpc = new RpcClient(new RpcConfig(access.secrets(), access.timeout()));
+    this.rpc =
+        new RpcClient(
+            new RpcConfig(access.secrets(), access.names().transport(), access.timeout()));
   }
 
   /** Returns at once. With no {@code attach}, the link belongs to no application. */

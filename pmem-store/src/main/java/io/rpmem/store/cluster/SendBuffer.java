@@ -15,7 +15,6 @@ import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.UUID;
 import java.util.concurrent.BlockingDeque;
 import java.util.concurrent.LinkedBlockingDeque;
@@ -41,18 +40,18 @@ public final class SendBuffer implements AutoCloseable {
   final RefCount users;
 
   private final RegionServer regions;
-  private final Duration timeout;
+  private final Access access;
 
   /** A stack, so that a light load stays in the CPU's cache. */
   private final BlockingDeque<Long> freeOffsets = new LinkedBlockingDeque<>();
 
   /** Takes less than {@code wantedBytes} where little memory may be pinned. */
-  public SendBuffer(Fabric fabric, long wantedBytes, boolean shared, Duration timeout)
+  public SendBuffer(Fabric fabric, long wantedBytes, boolean shared, Access access)
       throws IOException {
     long affordable =
         fabric.pinsMemory() ? Math.min(wantedBytes, Memlock.limitBytes() / 4) : wantedBytes;
     long bytes = Long.highestOneBit(Math.max(affordable, MIN_SLOTS * MIN_SLOT_BYTES));
-    this.timeout = timeout;
+    this.access = access;
     slotBytes = (int) Math.min(ServerRequest.Append.MAX_PULL_BYTES, bytes / MIN_SLOTS);
     LongStream.range(0, bytes / slotBytes).forEach(slot -> freeOffsets.addLast(slot * slotBytes));
 
@@ -95,10 +94,11 @@ public final class SendBuffer implements AutoCloseable {
   /** Returns a slot's offset. */
   long take() throws IOException {
     try {
-      Long offset = freeOffsets.pollFirst(2 * timeout.toMillis(), MILLISECONDS);
+      Long offset = freeOffsets.pollFirst(2 * access.timeout().toMillis(), MILLISECONDS);
       if (offset == null) {
         throw new IOException(
-            "The servers take writes too slowly. Add servers, or raise spark.network.timeout.");
+            "The servers take writes too slowly. Add servers, or raise %s."
+                .formatted(access.names().transport().timeout()));
       }
       return offset;
     } catch (InterruptedException e) {

@@ -153,7 +153,8 @@ public final class ServerLink implements AutoCloseable {
     if (awaitsAnswer && ++silentTicks >= TICKS_PER_TIMEOUT) {
       connection.fail(
           "no answer within %d ms. The server is frozen or out of reach. If it is only slow, raise %s."
-              .formatted(dialer.access.serverTimeout().toMillis(), Access.SERVER_TIMEOUT));
+              .formatted(
+                  dialer.access.serverTimeout().toMillis(), dialer.access.names().serverTimeout()));
     } else if (!awaitsAnswer && watched) {
       awaitsAnswer = true;
       silentTicks = 0;

@@ -1,5 +1,6 @@
 package io.rpmem.store.daemon;
 
+import io.rpmem.store.cluster.Access;
 import io.rpmem.store.cluster.Dialer;
 import io.rpmem.store.cluster.SendBuffer;
 import io.rpmem.store.cluster.ServerLink;
@@ -16,7 +17,6 @@ import io.rpmem.store.protocol.ServerRequest;
 import io.rpmem.store.protocol.ValueName;
 import io.rpmem.transport.Fabric;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
@@ -32,13 +32,13 @@ final class Couriers {
 
   private final Dialer dialer;
   private final Fabric fabric;
-  private final Duration timeout;
+  private final Access access;
   private final long storeId;
 
-  Couriers(Dialer dialer, Fabric fabric, Duration timeout, long storeId) {
+  Couriers(Dialer dialer, Fabric fabric, Access access, long storeId) {
     this.dialer = dialer;
     this.fabric = fabric;
-    this.timeout = timeout;
+    this.access = access;
     this.storeId = storeId;
   }
 
@@ -81,7 +81,7 @@ final class Couriers {
     Verdict copy(DurableMap map, HostPort server, boolean mayOverflow) throws IOException {
       ServerLink link = link(server);
       if (buffer == null) {
-        buffer = new SendBuffer(fabric, BUFFER_BYTES, false, timeout);
+        buffer = new SendBuffer(fabric, BUFFER_BYTES, false, access);
       }
       MapName name = map.name();
       boolean isValue = name.shuffleId() == ValueName.SHUFFLE;

@@ -2,6 +2,7 @@ package io.rpmem.store.daemon;
 
 import io.rpmem.jni.NativeLibrary;
 import io.rpmem.store.cluster.Access;
+import io.rpmem.store.cluster.AccessNames;
 import io.rpmem.store.cluster.Dialer;
 import io.rpmem.store.durable.Space;
 import io.rpmem.store.durable.Storage;
@@ -29,9 +30,6 @@ import java.util.function.Function;
 
 /** A running server. It puts the parts together, and takes them apart in the right order. */
 public final class Server implements AutoCloseable {
-  /** A request to another server waits for that one's disk, and not only for its answer. */
-  private static final int REQUEST_TIMEOUTS = 12;
-
   private final ServerConfig config;
   private final Fabric fabric;
   private final Storage storage;
@@ -48,12 +46,14 @@ public final class Server implements AutoCloseable {
     this.config = config;
     this.teardown = teardown;
     String host = advertisedHost(config);
-    Access access =
-        new Access(
-            config.secretFile(), config.timeout(), config.timeout().multipliedBy(REQUEST_TIMEOUTS));
+    Access access = new Access(config.secretFile(), config.timeout(), AccessNames.FLAGS);
     RpcConfig rpcConfig =
         new RpcConfig(
-            access.secrets(), config.timeout(), ServerRequest.MAX_BYTES, config.maxConnections());
+            access.secrets(),
+            access.names().transport(),
+            config.timeout(),
+            ServerRequest.MAX_BYTES,
+            config.maxConnections());
     boolean isolates = config.secretFile().isPresent();
     NativeLibrary.load();
     fabric =
@@ -64,7 +64,7 @@ public final class Server implements AutoCloseable {
                 config.interfaces(),
                 config.fabricPorts(),
                 config.timeout(),
-                "--timeout"));
+                access.names().transport()));
 
     ServerPool pool = ServerPool.open(config.poolDirs(), config.poolBytes());
     teardown.addFirst(pool::close);
@@ -88,7 +88,7 @@ public final class Server implements AutoCloseable {
     teardown.addFirst(pulls::close);
     Dialer dialer = new Dialer(access);
     teardown.addFirst(dialer::close);
-    Couriers couriers = new Couriers(dialer, fabric, access.timeout(), pool.storeId());
+    Couriers couriers = new Couriers(dialer, fabric, access, pool.storeId());
     Repair repair = new Repair(storage, dialer, couriers, host, config.repairDelay(), workers);
     teardown.addFirst(repair::close);
 

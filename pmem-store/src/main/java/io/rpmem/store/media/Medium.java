@@ -23,6 +23,14 @@ public enum Medium {
     return this == DEVDAX || this == FSDAX;
   }
 
+  /**
+   * Whether it pays to take its page faults ahead of writers. That would write out a disk file's
+   * zeros, and a device faults 2 MiB at a time anyway.
+   */
+  public boolean isWorthPopulating() {
+    return this == TMPFS || this == FSDAX;
+  }
+
   /** Whether a card can pin it. The file system may move the pages of the other media. */
   public boolean isPinnable() {
     return this == DEVDAX || this == TMPFS;

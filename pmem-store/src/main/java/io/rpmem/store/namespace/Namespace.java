@@ -14,13 +14,12 @@ import io.rpmem.store.members.HostPort;
 import io.rpmem.store.protocol.ServerRequest;
 import io.rpmem.store.protocol.StoreAddress;
 import io.rpmem.transport.Fabric;
+import io.rpmem.transport.OwnAddresses;
 import io.rpmem.transport.ReadRing;
 import io.rpmem.transport.RegionClient;
 import io.rpmem.transport.TransportConfig;
 import java.io.IOException;
 import java.io.InterruptedIOException;
-import java.net.DatagramSocket;
-import java.net.InetAddress;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -32,7 +31,6 @@ import org.slf4j.LoggerFactory;
 /** A client's links to the servers, and its means to move bytes. Thread-safe. */
 public final class Namespace implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Namespace.class);
-  private static final long READ_BUFFER_BYTES = 0;
 
   final UUID key;
   final Servers servers;
@@ -64,22 +62,24 @@ public final class Namespace implements AutoCloseable {
                   link -> {})
               .start();
       teardown.addFirst(servers::close);
-      ServerLink first = retry(() -> live().get(0));
+      HostPort first = retry(() -> live().get(0)).dialled();
       NativeLibrary.load();
       Fabric fabric =
           Fabric.select(
               new TransportConfig(
                   transport.provider(),
-                  transport.host().isEmpty() ? ownAddress(first.dialled()) : transport.host(),
+                  transport.host().isEmpty()
+                      ? OwnAddresses.towards(first.host(), first.port())
+                      : transport.host(),
                   transport.interfaces(),
                   transport.ports(),
                   transport.timeout(),
-                  transport.timeoutSetting()));
-      buffer = new SendBuffer(fabric, SendBuffer.DEFAULT_BYTES, false, access.timeout());
+                  transport.names()));
+      buffer = new SendBuffer(fabric, SendBuffer.DEFAULT_BYTES, false, access);
       teardown.addLast(buffer::close);
       RegionClient client = RegionClient.open(fabric);
       teardown.addLast(client::close);
-      reader = new RangeReader(ReadRing.open(client, READ_BUFFER_BYTES));
+      reader = new RangeReader(ReadRing.open(client, /* bytes= */ 0));
       LOG.info(
           "Connected to the namespace {}: medium={}, provider={}, path=fi_read, card={}",
           application,
@@ -158,14 +158,6 @@ public final class Namespace implements AutoCloseable {
           throw e;
         }
       }
-    }
-  }
-
-  /** Asks the kernel for the route. No packet is sent. */
-  private static String ownAddress(HostPort server) throws IOException {
-    try (DatagramSocket socket = new DatagramSocket()) {
-      socket.connect(InetAddress.getByName(server.host()), server.port());
-      return socket.getLocalAddress().getHostAddress();
     }
   }
 }

@@ -47,6 +47,11 @@ public final class DaxDevice implements Volume {
     }
   }
 
+  /** The command with which a user makes a device blank. */
+  public static String clearCommand(Path device) {
+    return "daxio --zero --len=%dM --output=%s".formatted(PoolHead.BYTES >> 20, device);
+  }
+
   static DaxDevice take(Device device, long storeId) throws IOException {
     Path path = device.path();
     long bytes = device.freeBytes();
@@ -66,8 +71,8 @@ public final class DaxDevice implements Volume {
       if (state == State.FOREIGN) {
         throw new IOException(
             ("%s holds foreign data and was left untouched. If that data is not needed, clear it"
-                    + " with: daxio --zero --output=%s --len=2M")
-                .formatted(path, path));
+                    + " with: %s")
+                .formatted(path, clearCommand(path)));
       }
       DaxDevice taken = new DaxDevice(device, bytes, storeId, claim);
       if (state == State.LEFTOVER) {

@@ -85,7 +85,7 @@ public final class Pool {
     pool.registers = !pinsMemory || pool.medium.isPinnable();
     try {
       PoolFile first = pool.addFile();
-      if (pool.populates()) {
+      if (pool.medium.isWorthPopulating()) {
         pool.inBackground(() -> pool.populate(first));
       }
       return pool;
@@ -207,7 +207,7 @@ public final class Pool {
   public void persist(PoolBlock block, long bytes) throws IOException {
     boolean scratchDisk = medium == Medium.FILE && config.entries().isEmpty();
     if (medium != Medium.TMPFS && !scratchDisk) {
-      block.file().persist(block.offset(), bytes, medium != Medium.FILE);
+      block.file().persist(block.offset(), bytes, medium.isDax(), "spark.shuffle.rpmem.pool.dir");
     }
   }
 
@@ -334,14 +334,9 @@ public final class Pool {
         notifyAll();
       }
     }
-    if (file != null && populates()) {
+    if (file != null && medium.isWorthPopulating()) {
       populate(file);
     }
-  }
-
-  /** Faulting in a disk file would write its zeros out, and a device faults 2 MiB at a time. */
-  private boolean populates() {
-    return medium == Medium.TMPFS || medium == Medium.FSDAX;
   }
 
   /** Writers may already use the file, and the next file matters more. */

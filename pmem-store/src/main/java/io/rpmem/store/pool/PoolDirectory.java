@@ -9,7 +9,6 @@ import io.rpmem.store.media.Medium;
 import io.rpmem.store.media.MemoryHeadroom;
 import io.rpmem.store.media.MemoryHeadroom.Jvm;
 import java.io.IOException;
-import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
@@ -178,12 +177,11 @@ final class PoolDirectory implements Volume {
   }
 
   private static List<Path> list(Path directory, String glob) {
-    List<Path> paths = new ArrayList<>();
-    try (DirectoryStream<Path> entries = Files.newDirectoryStream(directory, glob)) {
-      entries.forEach(paths::add);
+    try {
+      return PrivateFiles.list(directory, glob);
     } catch (IOException e) {
       LOG.debug("Cannot list {}", directory, e);
+      return List.of();
     }
-    return paths;
   }
 }

@@ -167,13 +167,13 @@ public final class PoolFile {
     return byType;
   }
 
-  void persist(long offset, long length, boolean dax) throws IOException {
+  void persist(long offset, long length, boolean dax, String placeSetting) throws IOException {
     try {
       objects.persist(offset, length, dax);
     } catch (IOException e) {
       throw new IOException(
-          "Cannot flush %s (%s). Check that disk, or take it out of spark.shuffle.rpmem.pool.dir."
-              .formatted(path, e.getMessage()),
+          "Cannot flush %s (%s). Check that disk, or take it out of %s."
+              .formatted(path, e.getMessage(), placeSetting),
           e);
     }
   }

@@ -95,7 +95,7 @@ public final class ServerPool {
    * the pool.
    */
   public void populate() {
-    if (medium == Medium.TMPFS || medium == Medium.FSDAX) {
+    if (medium.isWorthPopulating()) {
       files.forEach(file -> file.populate(() -> populates));
     }
   }
@@ -145,7 +145,7 @@ public final class ServerPool {
   /** Makes the first {@code bytes} of a block durable, where the medium can be. */
   public void persist(MemoryBlock block, long bytes) throws IOException {
     if (medium != Medium.TMPFS) {
-      block.file().persist(block.offset(), bytes, medium.isDax());
+      block.file().persist(block.offset(), bytes, medium.isDax(), "--pool-dir");
     }
   }
 

@@ -88,7 +88,7 @@ final class ServerVolume implements AutoCloseable {
             .formatted(
                 path,
                 isDevice()
-                    ? "clear it with: daxio --zero --len=2M --output=" + path
+                    ? "clear it with: " + DaxDevice.clearCommand(path)
                     : "delete the file."));
   }
 

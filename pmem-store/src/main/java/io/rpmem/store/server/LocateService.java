@@ -19,7 +19,7 @@ import java.util.concurrent.ScheduledExecutorService;
 /** Answers a store's locates and releases. Thread-safe. */
 public final class LocateService implements RpcHandler {
   private static final long MIN_STAGING_BYTES = 2 << 20;
-  private static final long MAX_STAGING_BYTES = 32 << 20;
+  public static final long MAX_STAGING_BYTES = 32 << 20;
   private static final int WORKERS = 2;
 
   private final MapFinder store;

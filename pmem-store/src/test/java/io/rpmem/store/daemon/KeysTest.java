@@ -250,7 +250,7 @@ class KeysTest {
     crc.update(NEW);
     ValueName name = new ValueName("k", version, version, false, NEW.length, (int) crc.getValue());
     SendBuffer buffer =
-        stores.closeLater(new SendBuffer(Cluster.fabric(), 0, false, Cluster.SERVER_TIMEOUT));
+        stores.closeLater(new SendBuffer(Cluster.fabric(), 0, false, cluster.access()));
     return stores.closeLater(new Upload(buffer, name.toMap(1)));
   }
 

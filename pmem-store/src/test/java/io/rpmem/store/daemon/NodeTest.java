@@ -52,7 +52,7 @@ class NodeTest {
     assertThat(fabric.stats().mappedBytes()).isZero();
 
     ServerLink link = cluster.link(cluster.nodes.get(0), Optional.of(application));
-    try (SendBuffer buffer = new SendBuffer(Cluster.fabric(), 0, true, Cluster.SERVER_TIMEOUT);
+    try (SendBuffer buffer = new SendBuffer(Cluster.fabric(), 0, true, cluster.access());
         Upload upload = new Upload(buffer, new MapName(2, 0, 1, new byte[0]))) {
       assertThat(upload.begin(link, false)).isEqualTo(ServerReply.Verdict.COPIES);
     }

@@ -1,5 +1,6 @@
 package io.rpmem.transport.rpc;
 
+import io.rpmem.transport.SettingNames;
 import java.time.Duration;
 import java.util.Optional;
 
@@ -12,15 +13,19 @@ import java.util.Optional;
  * @param maxConnections a server refuses more
  */
 public record RpcConfig(
-    Secrets secrets, Duration timeout, int maxRequestBytes, int maxConnections) {
+    Secrets secrets,
+    SettingNames names,
+    Duration timeout,
+    int maxRequestBytes,
+    int maxConnections) {
   /** The largest request or reply. */
   public static final int MAX_MESSAGE_BYTES = 16 << 20;
 
-  public RpcConfig(Secrets secrets, Duration timeout) {
-    this(secrets, timeout, MAX_MESSAGE_BYTES, Integer.MAX_VALUE);
+  public RpcConfig(Secrets secrets, SettingNames names, Duration timeout) {
+    this(secrets, names, timeout, MAX_MESSAGE_BYTES, Integer.MAX_VALUE);
   }
 
   public RpcConfig(Optional<byte[]> sparkSecret, Duration timeout) {
-    this(Secrets.ofSpark(sparkSecret), timeout);
+    this(Secrets.ofSpark(sparkSecret), SettingNames.SPARK, timeout);
   }
 }

@@ -184,9 +184,8 @@ public final class RpcConnection {
   }
 
   private String silence() {
-    return ("no answer within %d ms. The peer is frozen or out of reach. Check that firewalls pass"
-            + " spark.shuffle.rpmem.ports, or raise spark.network.timeout.")
-        .formatted(config.timeout().toMillis());
+    return "no answer within %d ms. %s"
+        .formatted(config.timeout().toMillis(), config.names().silentPeer());
   }
 
   private IOException failure(String reason) {

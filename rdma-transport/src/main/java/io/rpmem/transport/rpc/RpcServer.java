@@ -8,13 +8,12 @@ import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.socket.nio.NioChannelOption;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.rpmem.transport.OwnAddresses;
 import io.rpmem.transport.PortRange;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.NetworkInterface;
-import java.net.UnknownHostException;
 import jdk.net.ExtendedSocketOptions;
 
 /** Accepts connections and passes their requests to a handler, on one thread. Thread-safe. */
@@ -30,7 +29,7 @@ public final class RpcServer implements AutoCloseable {
   /** Listens on {@code host}, or on every address if that is only a name for us behind NAT. */
   public static RpcServer start(RpcConfig config, String host, PortRange ports, RpcHandler handler)
       throws IOException {
-    InetAddress address = localAddress(host);
+    InetAddress address = OwnAddresses.named(host).orElse(null);
     EventLoopGroup loop = EventLoops.start("rpmem-rpc-server");
     ServerBootstrap bootstrap =
         new ServerBootstrap()
@@ -68,7 +67,9 @@ public final class RpcServer implements AutoCloseable {
                 });
     try {
       return new RpcServer(
-          loop, ports.bind(port -> listen(bootstrap, new InetSocketAddress(address, port))));
+          loop,
+          ports.bind(
+              config.names(), port -> listen(bootstrap, new InetSocketAddress(address, port))));
     } catch (IOException e) {
       EventLoops.stop(loop);
       throw e;
@@ -84,18 +85,6 @@ public final class RpcServer implements AutoCloseable {
     throw bound.cause() instanceof BindException taken
         ? taken
         : new IOException("Cannot listen on " + address + ": " + bound.cause(), bound.cause());
-  }
-
-  /** Null stands for every address. */
-  private static InetAddress localAddress(String host) throws IOException {
-    try {
-      InetAddress address = InetAddress.getByName(host);
-      boolean ours =
-          address.isLoopbackAddress() || NetworkInterface.getByInetAddress(address) != null;
-      return ours ? address : null;
-    } catch (UnknownHostException knownOnlyToOthers) {
-      return null;
-    }
   }
 
   public int port() {

@@ -5,6 +5,7 @@ import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.embedded.EmbeddedChannel;
 import io.netty.handler.codec.DecoderException;
+import io.rpmem.transport.SettingNames;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -124,7 +125,8 @@ public final class RpcFuzzer {
           public void closed(long connectionId) {}
         };
     FrameDecoder decoder = new FrameDecoder();
-    RpcConfig config = new RpcConfig(secrets, Duration.ofDays(1), LIMIT_BYTES, 1);
+    RpcConfig config =
+        new RpcConfig(secrets, SettingNames.SPARK, Duration.ofDays(1), LIMIT_BYTES, 1);
     EmbeddedChannel channel =
         new EmbeddedChannel(decoder, new ServerSession(1, config, decoder, echo));
     feed(channel, stream, pieceBytes);
