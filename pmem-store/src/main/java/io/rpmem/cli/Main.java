@@ -2,6 +2,13 @@ package io.rpmem.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.rpmem.cli.admin.DrainCommand;
+import io.rpmem.cli.admin.StatusCommand;
+import io.rpmem.cli.advise.AdviseCommand;
+import io.rpmem.cli.doctor.DoctorCommand;
+import io.rpmem.cli.perf.PerfCommand;
+import io.rpmem.cli.server.ServerCommand;
+import io.rpmem.cli.text.Wording;
 import io.rpmem.jni.NativeLibrary;
 import java.io.IOException;
 import java.io.PrintWriter;

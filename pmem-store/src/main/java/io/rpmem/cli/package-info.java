@@ -1,2 +1,4 @@
-/** The {@code rpmem} command, which runs and inspects servers, and checks hosts. Internal. */
+/**
+ * Internal. The entry point of the {@code rpmem} command. The subcommands are in packages below.
+ */
 package io.rpmem.cli;

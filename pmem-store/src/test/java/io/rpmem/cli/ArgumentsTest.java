@@ -2,7 +2,8 @@ package io.rpmem.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rpmem.store.members.HostPort;
+import io.rpmem.cli.options.ByteSize;
+import io.rpmem.cli.options.Seconds;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -34,18 +35,6 @@ class ArgumentsTest {
   @CsvSource({"2, 2000", "0.5s, 500", "250 MS, 250", "10m, 600000", "1min, 60000", "1h, 3600000"})
   void readsTimes(String text, long millis) {
     assertThat(new Seconds().convert(text)).isEqualTo(Duration.ofMillis(millis));
-  }
-
-  @ParameterizedTest
-  @CsvSource({
-    "a, a, 41000",
-    "a:7, a, 7",
-    "[::1]:7, ::1, 7",
-    "[::1], ::1, 41000",
-    "::1, ::1, 41000"
-  })
-  void readsAddresses(String text, String host, int port) {
-    assertThat(new PerfAddress().convert(text)).isEqualTo(new HostPort(host, port));
   }
 
   @ParameterizedTest

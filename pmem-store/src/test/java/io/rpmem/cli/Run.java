@@ -8,12 +8,12 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** One run of the command, on a thread of its own. */
-final class Run {
+public final class Run {
   private final StringWriter out = new StringWriter();
   private final StringWriter err = new StringWriter();
   private final CompletableFuture<Integer> status;
 
-  Run(String... arguments) {
+  public Run(String... arguments) {
     status =
         CompletableFuture.supplyAsync(
                 () ->
@@ -25,22 +25,22 @@ final class Run {
             .orTimeout(2, TimeUnit.MINUTES);
   }
 
-  int status() {
+  public int status() {
     return status.join();
   }
 
-  String out() {
+  public String out() {
     status();
     return out.toString();
   }
 
-  String err() {
+  public String err() {
     status();
     return err.toString();
   }
 
   /** Waits for output that matches, and returns the pattern's first group. */
-  String awaitOutput(String regex) throws InterruptedException {
+  public String awaitOutput(String regex) throws InterruptedException {
     while (true) {
       boolean ended = status.isDone();
       Matcher matcher = Pattern.compile(regex).matcher(out.toString());

@@ -1,4 +1,2 @@
-/**
- * Internal. Works out from Spark's events what shuffles cost, and the pool that would hold them.
- */
+/** Internal. {@code rpmem advise}, which works out what shuffles cost, and the pool they need. */
 package io.rpmem.cli.advise;

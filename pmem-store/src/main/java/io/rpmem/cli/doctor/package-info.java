@@ -1,0 +1,2 @@
+/** Internal. {@code rpmem doctor}, which checks a host. */
+package io.rpmem.cli.doctor;

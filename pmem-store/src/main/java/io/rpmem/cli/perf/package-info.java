@@ -1,0 +1,2 @@
+/** Internal. {@code rpmem perf}, which measures the fabric between two hosts. */
+package io.rpmem.cli.perf;

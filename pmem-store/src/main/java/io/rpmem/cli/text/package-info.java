@@ -1,0 +1,2 @@
+/** Internal. Lays out text for a terminal. */
+package io.rpmem.cli.text;
