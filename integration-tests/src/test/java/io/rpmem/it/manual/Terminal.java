@@ -91,7 +91,7 @@ public final class Terminal {
               .replace("/dev/shm", elsewhere.toString());
       script.append(
           """
-          echo "step %1$d: see %2$s.log" && rm -rf "$SPARK_HOME/work" && mkdir "$SPARK_HOME/work"
+          echo "step %1$d: see %2$s.log" && mkdir "$SPARK_HOME/work"
           {
           %3$s
           } >'%2$s.log' 2>&1
@@ -114,12 +114,17 @@ public final class Terminal {
       defaults.store(out, null);
     }
     environment.put("SPARK_CONF_DIR", logs.toString());
+    // Other tests' executors are at work in the shared home.
+    for (String part : List.of("bin", "jars", "python")) {
+      Files.createSymbolicLink(logs.resolve(part), spark.home().resolve(part));
+    }
+    environment.put("SPARK_HOME", logs.toString());
     // In place of Spark's public repositories, so that only one that a command names can serve.
     environment.put("DEFAULT_ARTIFACT_REPOSITORY", elsewhere.resolve("none").toUri().toString());
     // pip then takes PySpark as installed.
     Path installed = spark.home().resolve("jars").toRealPath().getParent().getParent();
     environment.put("PYTHONPATH", installed.toString());
-    environment.put("PATH", spark.home().resolve("bin") + ":" + environment.get("PATH"));
+    environment.put("PATH", logs.resolve("bin") + ":" + environment.get("PATH"));
     environment.put("TMPDIR", elsewhere.toString());
     environment.put("RPMEM_RUN_DIR", logs.resolve("daemons").toString());
     environment.put("RPMEM_JAVA_OPTS", SparkInstall.QUICK_START);
