@@ -24,6 +24,7 @@ import io.rpmem.store.protocol.SortRequest.Sort;
 import io.rpmem.store.protocol.StoreAddress;
 import io.rpmem.store.sort.SortedRecords;
 import io.rpmem.transport.PortRange;
+import io.rpmem.transport.SettingNames;
 import io.rpmem.transport.rpc.RpcConfig;
 import io.rpmem.transport.rpc.RpcConnection;
 import io.rpmem.transport.rpc.RpcHandler;
@@ -221,7 +222,9 @@ class SortTest {
           @Override
           public void closed(long connectionId) {}
         };
-    RpcConfig config = new RpcConfig(cluster.access().secrets(), Cluster.SERVER_TIMEOUT, MIB, 10);
+    RpcConfig config =
+        new RpcConfig(
+            cluster.access().secrets(), SettingNames.SPARK, Cluster.SERVER_TIMEOUT, MIB, 10);
     int port = stores.closeLater(RpcServer.start(config, "127.0.0.1", PortRange.ANY, old)).port();
     ServerClient newer =
         cluster.pool(
