@@ -8,6 +8,10 @@
   </parent>
   <artifactId>rpmem-pmem-store</artifactId>
 
+  <properties>
+    <prometheus.version>1.10.0</prometheus.version>
+  </properties>
+
   <!-- Spark supplies Netty, SLF4J and Curator. The rpmem command takes the optional ones from target/lib. -->
   <dependencies>
     <dependency>
@@ -108,6 +112,32 @@
         <exclusion>
           <groupId>ch.qos.logback</groupId>
           <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>io.prometheus</groupId>
+      <artifactId>prometheus-metrics-exporter-httpserver</artifactId>
+      <version>${prometheus.version}</version>
+      <optional>true</optional>
+      <exclusions>
+        <!-- Protobuf. Text is enough. -->
+        <exclusion>
+          <groupId>io.prometheus</groupId>
+          <artifactId>prometheus-metrics-exposition-formats</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>io.prometheus</groupId>
+      <artifactId>prometheus-metrics-instrumentation-jvm</artifactId>
+      <version>${prometheus.version}</version>
+      <optional>true</optional>
+      <exclusions>
+        <!-- Exemplars from OpenTelemetry. -->
+        <exclusion>
+          <groupId>io.prometheus</groupId>
+          <artifactId>prometheus-metrics-tracer-initializer</artifactId>
         </exclusion>
       </exclusions>
     </dependency>

@@ -4,7 +4,9 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.rpmem.cli.text.Wording;
 import io.rpmem.store.daemon.Server;
+import io.rpmem.store.daemon.ServerConfig;
 import io.rpmem.store.members.Registration;
+import io.rpmem.store.metrics.MetricsEndpoint;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -95,14 +97,24 @@ public final class ServerCommand implements Callable<Integer> {
 
   @SuppressWarnings("try") // The registration only has to close, and before the server does.
   private void serve(LiveLimits limits) throws IOException {
-    try (Server server = Server.start(options.toConfig(), limits.rules());
+    ServerConfig config = options.toConfig();
+    try (Server server = Server.start(config, limits.rules());
+        MetricsEndpoint metrics =
+            options.metricsPort == null
+                ? null
+                : MetricsEndpoint.start(server, config, options.metricsPort);
         Registration registration =
             options.zooKeeper == null
                 ? null
                 : Registration.open(options.zooKeeper, server.address(), options.timeout)) {
       spec.commandLine()
           .getOut()
-          .println("rpmem server ready at %s: %s".formatted(server.address(), server.describe()));
+          .println(
+              "rpmem server ready at %s: %s%s"
+                  .formatted(
+                      server.address(),
+                      server.describe(),
+                      metrics == null ? "" : ", metrics-port=" + metrics.port()));
       while (!awaitSignal()) {
         if (conf != null && limits.refresh()) {
           server.setLimits(limits.rules());

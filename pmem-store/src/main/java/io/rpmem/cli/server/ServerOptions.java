@@ -119,6 +119,13 @@ final class ServerOptions {
       description = "Lists this server there while it runs.")
   String zooKeeper;
 
+  @Option(
+      names = "--metrics-port",
+      paramLabel = "PORT",
+      converter = Port.class,
+      description = "Serves /metrics and /health there, with no secret (default: off).")
+  Integer metricsPort;
+
   @Mixin LimitOptions limits = new LimitOptions();
 
   ServerConfig toConfig() throws IOException {

@@ -1,0 +1,73 @@
+package io.rpmem.store.metrics;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.rpmem.store.cluster.Access;
+import io.rpmem.store.cluster.AccessNames;
+import io.rpmem.store.cluster.ServerAdmin;
+import io.rpmem.store.daemon.ServerConfig;
+import io.rpmem.store.members.HostPort;
+import io.rpmem.store.pool.StoreThreads;
+import java.io.IOException;
+import java.util.Optional;
+import java.util.concurrent.ScheduledExecutorService;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Asks a server for its status as a new client would: through its control port, its handshake and
+ * its workers. It does so on a timer, so that a health check never waits and adds no load.
+ * Thread-safe.
+ */
+final class HealthProbe implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(HealthProbe.class);
+  private static final long PERIOD_MILLIS = 2000;
+
+  private final HostPort server;
+  private final ServerAdmin admin;
+  private final ScheduledExecutorService timer = StoreThreads.start("rpmem-health", 1);
+  private volatile Optional<String> fault = Optional.empty();
+
+  private HealthProbe(HostPort server, ServerAdmin admin) {
+    this.server = server;
+    this.admin = admin;
+  }
+
+  /** Returns after the first probe. */
+  static HealthProbe start(HostPort server, ServerConfig config) throws IOException {
+    Access access =
+        new Access(config.secretFile(), config.timeout(), config.timeout(), AccessNames.FLAGS);
+    HealthProbe health = new HealthProbe(server, new ServerAdmin(access));
+    health.probe();
+    var unused =
+        health.timer.scheduleWithFixedDelay(
+            health::probe, PERIOD_MILLIS, PERIOD_MILLIS, MILLISECONDS);
+    return health;
+  }
+
+  /** Why the last probe failed, if it did. */
+  Optional<String> fault() {
+    return fault;
+  }
+
+  @Override
+  public void close() {
+    timer.shutdown();
+    admin.close();
+  }
+
+  private void probe() {
+    try {
+      admin.status(server);
+      if (fault.isPresent()) {
+        LOG.info("The server answers new clients again");
+      }
+      fault = Optional.empty();
+    } catch (IOException | RuntimeException e) {
+      if (fault.isEmpty() && !timer.isShutdown()) {
+        LOG.warn("The server does not answer new clients: {}", e.getMessage());
+      }
+      fault = Optional.of(String.valueOf(e.getMessage()));
+    }
+  }
+}
