@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Looks into a JVM that the soak started, from outside. */
 final class Jvm {
@@ -34,9 +35,25 @@ final class Jvm {
         Measure.RESIDENT,
         Executor.status(pid, "VmRSS") << 10,
         Measure.THREADS,
-        Executor.status(pid, "Threads"),
+        threads(pid),
         Measure.FILES,
         (long) new File("/proc/" + pid + "/fd").list().length);
+  }
+
+  /** Spark's block manager has pools of up to 100 threads, which come and go by the minute. */
+  private static long threads(long pid) {
+    return Stream.of(new File("/proc/" + pid + "/task").listFiles())
+        .map(Jvm::threadName)
+        .filter(name -> !name.startsWith("block-manager"))
+        .count();
+  }
+
+  private static String threadName(File task) {
+    try {
+      return Files.readString(task.toPath().resolve("comm"));
+    } catch (IOException ended) {
+      return "";
+    }
   }
 
   static void dumpThreadsOfAll(Path file) throws IOException {

@@ -111,6 +111,7 @@ public final class Soak {
             pool.withAll(Settings.SPILLING)
                 .withAll(Settings.CLUSTER)
                 .with("spark.memory.fraction", 0.01)
+                .with("spark.shuffle.spill.numElementsForceSpillThreshold", 4000)
                 .with("spark.io.encryption.enabled", true)
                 .rpmem("spillToPool", true)
                 .rpmem("sortAtStore", false)

@@ -66,6 +66,7 @@ final class Workload {
     sparedExecutorPid = session.call(driver -> driver.onEachExecutor(Executor::pid).get("0"));
   }
 
+  /** The first call goes on until every job has run, so that no later one warms anything up. */
   Void runUntil(Deadline end) throws Exception {
     Duration rest;
     do {
@@ -74,7 +75,7 @@ final class Workload {
       }
       Duration took = runAndCheck(toRun.remove(random.nextInt(toRun.size())));
       rest = Collections.min(List.of(took.multipliedBy(REST_PER_WORK), LONGEST_REST));
-    } while (end.sleep(rest));
+    } while (end.sleep(rest) || jobs < menu.names().size());
     return null;
   }
 
@@ -87,7 +88,6 @@ final class Workload {
         call(
             jobName,
             driver -> {
-              driver.allowFailures();
               Answer answer = job.run(driver);
               Events events = driver.events();
               return new Result(
@@ -109,7 +109,14 @@ final class Workload {
   }
 
   private <T> T call(String what, Job<T> job) throws Exception {
-    FutureTask<T> result = new FutureTask<>(() -> session.call(job));
+    FutureTask<T> result =
+        new FutureTask<>(
+            () ->
+                session.call(
+                    driver -> {
+                      driver.allowFailures();
+                      return job.run(driver);
+                    }));
     new Thread(result).start();
     try {
       return result.get(HANG.toSeconds(), TimeUnit.SECONDS);
@@ -127,7 +134,6 @@ final class Workload {
     call(
         "removing shuffles",
         driver -> {
-          driver.allowFailures();
           Menu.removeShuffles(driver);
           return null;
         });
@@ -160,10 +166,16 @@ final class Workload {
     return jobs;
   }
 
-  String summary() {
-    return "%s: %d jobs, %d tasks lost, %d fetch failures, %d MiB spilled"
+  String summary() throws Exception {
+    long mergedBytes = call("reading gauges", driver -> driver.gauges().get("mergedBytes"));
+    return "%s: %d jobs, %d tasks lost, %d fetch failures, %d MiB spilled, %d KiB read merged"
         .formatted(
-            name, jobs, tally.failedTasks(), tally.fetchFailures(), tally.spilledBytes() >> 20);
+            name,
+            jobs,
+            tally.failedTasks(),
+            tally.fetchFailures(),
+            tally.spilledBytes() >> 20,
+            mergedBytes >> 10);
   }
 
   void stop() throws IOException {
