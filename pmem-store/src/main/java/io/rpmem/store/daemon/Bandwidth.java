@@ -1,5 +1,6 @@
 package io.rpmem.store.daemon;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.rpmem.store.pool.StoreThreads;
@@ -10,6 +11,8 @@ import java.util.concurrent.ScheduledExecutorService;
 
 /** The two directions of a server's link, which its applications share. Thread-safe. */
 final class Bandwidth implements FairShare.Clock, AutoCloseable {
+  private static final long WINDOW_NANOS = MILLISECONDS.toNanos(5);
+
   private final ScheduledExecutorService timer = StoreThreads.start("rpmem-share", 1);
   private final Duration timeout;
   final FairShare writes;
@@ -17,8 +20,9 @@ final class Bandwidth implements FairShare.Clock, AutoCloseable {
 
   Bandwidth(Duration timeout) {
     this.timeout = timeout;
-    this.writes = new FairShare(this);
-    this.reads = new FairShare(this);
+    this.writes = new FairShare(this, WINDOW_NANOS);
+    // A read's turn takes two round trips, for the page and for its bytes, and a pull takes one.
+    this.reads = new FairShare(this, 2 * WINDOW_NANOS);
   }
 
   /**

@@ -19,8 +19,8 @@ import java.util.concurrent.CompletableFuture;
  * front has had less than its share, and never waits. A flow at the front is <i>paced</i>:
  *
  * <ul>
- *   <li>It has only a few milliseconds of bytes under way. That keeps the link busy, and leaves no
- *       queue in it for the others' bytes and requests to stand in.
+ *   <li>It has only a window of some milliseconds of bytes under way. That keeps the link busy, and
+ *       leaves little queue in it for the others' bytes and requests to stand in.
  *   <li>It yields while a flow that is behind has bytes under way, for a time in proportion to
  *       them.
  * </ul>
@@ -41,8 +41,13 @@ public final class FairShare {
   /** After so long without a request, a flow's coming back is no reason to keep the link clear. */
   static final long QUIET_NANOS = MILLISECONDS.toNanos(5000);
 
-  private static final long WINDOW_NANOS = MILLISECONDS.toNanos(5);
-  private static final long QUIET_WINDOW_NANOS = MILLISECONDS.toNanos(50);
+  /**
+   * A flow that is further behind than this is a light user, to which a queue is most of the cost.
+   */
+  private static final long LIGHT_BYTES = CREDIT_BYTES / 4;
+
+  /** The window while no light user is at work. */
+  private static final long WIDE_WINDOW_NANOS = MILLISECONDS.toNanos(50);
 
   /**
    * The longest that one turn holds others up, for its client may be frozen, and the longest that a
@@ -61,6 +66,7 @@ public final class FairShare {
   }
 
   private final Clock clock;
+  private final long windowNanos;
   private final Throughput throughput = new Throughput();
 
   /** The flows that have turns waiting, or paced or favoured turns under way. */
@@ -71,6 +77,7 @@ public final class FairShare {
   private long now;
   private long yieldUntil;
   private long wakeAt;
+  private long lightAt;
   private long totalBytes;
   private long totalWaitNanos;
 
@@ -79,13 +86,16 @@ public final class FairShare {
   private long latestAt;
   private long otherAt;
 
-  public FairShare(Clock clock) {
+  /** {@code windowNanos} must be well above the time that a turn takes on an idle link. */
+  public FairShare(Clock clock, long windowNanos) {
     this.clock = clock;
+    this.windowNanos = windowNanos;
     now = clock.nanos();
     yieldUntil = now;
     wakeAt = now;
     latestAt = now - QUIET_NANOS;
     otherAt = latestAt;
+    lightAt = latestAt;
   }
 
   /** {@code patienceNanos} is the longest that a turn waits, whatever the weights say. */
@@ -112,6 +122,7 @@ public final class FairShare {
     private double progress = Double.NEGATIVE_INFINITY;
     private long pacedBytes;
     private int favouredTurns;
+    private long favouredBytes;
 
     /** Of the turns that have started, and have not said yet what they carry. */
     private long promisedBytes;
@@ -201,15 +212,19 @@ public final class FairShare {
         latest = this;
       }
       latestAt = now;
+      lightAt = lagBytes() > LIGHT_BYTES ? now : lightAt;
     }
 
     private boolean othersAreQuiet() {
       return flows <= 1 || now - (latest == this ? otherAt : latestAt) >= QUIET_NANOS;
     }
 
+    private double lagBytes() {
+      return flows <= 1 ? 0 : Math.min((front - progress) * weight, CREDIT_BYTES) - promisedBytes;
+    }
+
     private boolean isBehind() {
-      return flows > 1
-          && Math.min((front - progress) * weight, CREDIT_BYTES) - promisedBytes > ABREAST_BYTES;
+      return lagBytes() > ABREAST_BYTES;
     }
 
     private void charge(long cost) {
@@ -220,15 +235,13 @@ public final class FairShare {
     }
 
     /** Starts what may start, and returns how soon to look again. */
-    private long serve(long busyWeight, List<Turn> started) {
+    private long serve(List<Turn> started) {
       while (!paced.isEmpty() && now - paced.getFirst().startedAt >= STALE_NANOS) {
         pacedBytes -= paced.removeFirst().bytes;
       }
-      long windowNanos = othersAreQuiet() ? QUIET_WINDOW_NANOS : WINDOW_NANOS;
-      double windowBytes = throughput.bytesPerNano() * windowNanos * weight / busyWeight;
       while (!waiting.isEmpty()) {
         boolean paces = flows > 1 && !isBehind();
-        long waitNanos = paces ? nanosUntilTurn(windowBytes) : 0;
+        long waitNanos = paces ? nanosUntilTurn() : 0;
         if (waitNanos > 0) {
           return waitNanos;
         }
@@ -239,9 +252,28 @@ public final class FairShare {
       return Long.MAX_VALUE;
     }
 
-    private long nanosUntilTurn(double windowBytes) {
+    /**
+     * A link favours whoever has most under way. So paced flows divide the window by weight, and
+     * within limits have no more for their weight than a flow that is behind.
+     */
+    private double windowBytes() {
+      long pacedWeight = 0;
+      double leastFavoured = Double.POSITIVE_INFINITY;
+      for (Flow flow : busy) {
+        pacedWeight += flow == this || !flow.paced.isEmpty() ? flow.weight : 0;
+        if (flow != this && flow.favouredTurns > 0) {
+          leastFavoured = Math.min(leastFavoured, (double) flow.favouredBytes / flow.weight);
+        }
+      }
+      long nanos =
+          othersAreQuiet() || now - lightAt >= QUIET_NANOS ? WIDE_WINDOW_NANOS : windowNanos;
+      double most = throughput.peakBytesPerNano() * nanos * weight / pacedWeight;
+      return Math.max(most / 4, Math.min(most, leastFavoured * weight));
+    }
+
+    private long nanosUntilTurn() {
       long forRoom =
-          paced.isEmpty() || pacedBytes < windowBytes
+          paced.isEmpty() || pacedBytes < windowBytes()
               ? 0
               : paced.getFirst().startedAt + STALE_NANOS - now;
       long forOthers = Math.min(yieldUntil - now, startedAt + STALE_NANOS - now);
@@ -264,6 +296,9 @@ public final class FairShare {
 
     /** Whether its flow was behind when it started. */
     private boolean favoured;
+
+    /** Whether it could yield no longer. It is free, or it would move the front out of reach. */
+    private boolean overdue;
 
     private long bytes;
     private boolean carries;
@@ -292,11 +327,12 @@ public final class FairShare {
               return;
             }
             flow.pacedBytes += flow.paced.contains(this) ? actualBytes - bytes : 0;
+            flow.favouredBytes += favoured ? actualBytes - bytes : 0;
             flow.promisedBytes -= bytes;
             bytes = actualBytes;
             carries = true;
             flow.count(actualBytes);
-            flow.charge(Math.max(actualBytes, LEAST_COST_BYTES));
+            flow.charge(overdue ? 0 : Math.max(actualBytes, LEAST_COST_BYTES));
             if (favoured) {
               long left = Math.max(0, yieldUntil - now);
               long more = throughput.nanosFor(YIELD_FACTOR * actualBytes);
@@ -315,10 +351,11 @@ public final class FairShare {
               if (!carries) {
                 flow.promisedBytes -= bytes;
               } else if (busy.stream().anyMatch(other -> !other.paced.isEmpty())) {
-                throughput.addBytes(bytes);
+                throughput.addTurn(bytes, now - startedAt);
               }
               flow.pacedBytes -= flow.paced.remove(this) ? bytes : 0;
               flow.favouredTurns -= favoured ? 1 : 0;
+              flow.favouredBytes -= favoured ? bytes : 0;
               if (favoured && busy.stream().allMatch(other -> other.favouredTurns == 0)) {
                 // A moment's grace, as its next request is likely to be on its way.
                 yieldUntil = now + Math.min(STALE_NANOS, throughput.nanosFor(bytes / 4));
@@ -334,7 +371,9 @@ public final class FairShare {
       startedAt = now;
       flow.startedAt = now;
       favoured = flow.isBehind();
+      overdue = paces && yieldUntil - now > 0;
       flow.favouredTurns += favoured ? 1 : 0;
+      flow.favouredBytes += favoured ? bytes : 0;
       flow.promisedBytes += bytes;
       if (paces) {
         flow.paced.addLast(this);
@@ -349,10 +388,9 @@ public final class FairShare {
     synchronized (this) {
       passTime();
       change.run();
-      long busyWeight = busy.stream().mapToLong(flow -> flow.weight).sum();
       long nanos = Long.MAX_VALUE;
       for (Flow flow : busy) {
-        nanos = Math.min(nanos, flow.serve(busyWeight, started));
+        nanos = Math.min(nanos, flow.serve(started));
       }
       busy.removeIf(
           flow -> flow.waiting.isEmpty() && flow.paced.isEmpty() && flow.favouredTurns == 0);

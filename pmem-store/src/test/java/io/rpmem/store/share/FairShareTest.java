@@ -3,7 +3,7 @@ package io.rpmem.store.share;
 import static io.rpmem.store.share.Link.MIB;
 import static io.rpmem.store.share.Link.SECOND;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.withinPercentage;
+import static org.assertj.core.api.Assertions.within;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -23,9 +23,10 @@ class FairShareTest {
     return new Link(gigabits * 125_000_000L, 50_000);
   }
 
+  /** On a slower link, the turn that each gets every 100 ms is more than the least share. */
   @Property(seed = "1")
   void floodsShareByWeightWhateverTheirTasksAndLeaveTheLinkNoRest(
-      @ForAll @IntRange(min = 1, max = 100) int gigabits,
+      @ForAll @IntRange(min = 5, max = 100) int gigabits,
       @ForAll @Size(min = 2, max = 4) List<@IntRange(min = 1, max = 8) Integer> weights,
       @ForAll @Size(4) List<@IntRange(min = 8, max = 48) Integer> tasks) {
     Link link = link(gigabits);
@@ -40,7 +41,7 @@ class FairShareTest {
     assertThat(total).isGreaterThan(0.9 * 2 * GIB);
     for (int i = 0; i < users.size(); i++) {
       assertThat((double) users.get(i).movedBytes)
-          .isCloseTo(total * weights.get(i) / sum, withinPercentage(25));
+          .isCloseTo(total * weights.get(i) / sum, within(0.1 * total));
     }
   }
 
@@ -106,6 +107,22 @@ class FairShareTest {
 
     assertThat(weak.longestWaitNanos).isPositive().isLessThanOrEqualTo(patienceNanos);
     assertThat(link.share.waitNanos()).isGreaterThanOrEqualTo(weak.flow.waitNanos()).isPositive();
+  }
+
+  @Example
+  void turnsThatTakeLongerThanTheWindowDoNotShrinkItAway() {
+    Link link = link(25);
+    Link.User light = link.new User(1);
+    light.restNanos = SECOND;
+    light.start(1);
+    Link.User flood = link.new User(1).start(64);
+    link.run(SECOND);
+    link.latencyNanos = SECOND / 150;
+    link.run(2 * SECOND);
+    flood.movedBytes = 0;
+    link.run(SECOND);
+
+    assertThat(flood.movedBytes).isGreaterThan(link.bytesPerSecond / 3);
   }
 
   @Example

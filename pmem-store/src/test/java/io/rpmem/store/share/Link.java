@@ -23,16 +23,16 @@ final class Link implements FairShare.Clock {
   private final PriorityQueue<Event> events =
       new PriorityQueue<>(Comparator.comparingLong(Event::at).thenComparingLong(Event::number));
   private final List<Transfer> transfers = new ArrayList<>();
-  private final long latencyNanos;
   private long now = -SECOND;
   private long count;
+  long latencyNanos;
   final long bytesPerSecond;
   final FairShare share;
 
   Link(long bytesPerSecond, long latencyNanos) {
     this.bytesPerSecond = bytesPerSecond;
     this.latencyNanos = latencyNanos;
-    this.share = new FairShare(this);
+    this.share = new FairShare(this, SECOND / 200);
   }
 
   @Override
