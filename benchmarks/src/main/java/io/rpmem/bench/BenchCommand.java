@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.toList;
 import io.rpmem.bench.harness.BaselineSearch;
 import io.rpmem.bench.harness.Cluster;
 import io.rpmem.bench.harness.Comparison;
+import io.rpmem.bench.harness.FloodStudy;
 import io.rpmem.bench.harness.PoolStudies;
 import io.rpmem.bench.harness.RunFailedException;
 import io.rpmem.bench.harness.SideStudies;
@@ -46,7 +47,8 @@ final class BenchCommand implements Callable<Integer> {
           "store-sort",
           "merge",
           "spills",
-          "index");
+          "index",
+          "flood");
 
   @Mixin ClusterOptions options;
 
@@ -55,7 +57,8 @@ final class BenchCommand implements Callable<Integer> {
       description = {
         "Any of terasort, small-rdd, small-df, reduce-by-key, tpcds, scale (with the idle test),",
         "throttled, transport, stores (node and pool), link (reads from a pool),",
-        "store-sort, merge, spills (to a pool) and index (100 million segments).",
+        "store-sort, merge, spills (to a pool), index (100 million segments)",
+        "and flood (weights and quotas).",
         "The default is all. 'report' only writes the report again."
       })
   List<String> names = List.of();
@@ -135,6 +138,9 @@ final class BenchCommand implements Callable<Integer> {
     }
     if (wants("index")) {
       pools.index();
+    }
+    if (wants("flood")) {
+      new FloodStudy(cluster, results, repeats).run();
     }
   }
 

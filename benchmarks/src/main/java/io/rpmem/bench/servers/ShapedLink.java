@@ -23,13 +23,20 @@ public final class ShapedLink implements AutoCloseable {
       run("ip link set %s up".formatted(name));
       run("ip -n %s address add %s/30 dev far".formatted(name, farHost()));
       run("ip -n %s link set far up".formatted(name));
-      run(
-          "tc -n %s qdisc add dev far root tbf rate %dbit burst 1mb latency 20ms"
-              .formatted(name, bitsPerSecond));
+      run("tc -n %s qdisc add dev far %s".formatted(name, limit()));
     } catch (IOException e) {
       close();
       throw e;
     }
+  }
+
+  /** Limits what is sent to the far end too. */
+  public void limitBothWays() throws IOException {
+    run("tc qdisc add dev %s %s".formatted(name, limit()));
+  }
+
+  private String limit() {
+    return "root tbf rate %dbit burst 1mb latency 20ms".formatted(bitsPerSecond);
   }
 
   String nearHost() {

@@ -1,0 +1,67 @@
+package io.rpmem.bench.servers;
+
+import io.rpmem.store.client.ServerClient;
+import io.rpmem.store.cluster.Application;
+import io.rpmem.store.cluster.ServerAdmin;
+import io.rpmem.store.members.HostPort;
+import io.rpmem.store.protocol.ServerStatus;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import java.util.UUID;
+import java.util.stream.Stream;
+
+/** A server at the far end of a shaped link, and clients of it at the near end. */
+public final class FarServer implements AutoCloseable {
+  /** An application is gone almost as soon as its clients are. */
+  private static final Duration LEASE = Duration.ofMillis(100);
+
+  private final ShapedLink link;
+  private final ServerProcess process;
+
+  public FarServer(ShapedLink link, Path dist, Path scratch, long poolBytes, String... flags)
+      throws IOException {
+    this.link = link;
+    String[] all = Stream.concat(Stream.of("--insecure"), Stream.of(flags)).toArray(String[]::new);
+    this.process =
+        new ServerProcess(link.launcher(), dist, scratch, link.farHost(), poolBytes, all);
+  }
+
+  /** What a Spark application needs to use it. */
+  public Map<String, String> conf() {
+    return Map.of(
+        "spark.shuffle.rpmem.store",
+        "pool",
+        "spark.shuffle.rpmem.servers",
+        process.address(),
+        "spark.shuffle.rpmem.replicas",
+        "1",
+        "spark.shuffle.rpmem.interface",
+        link.nearHost());
+  }
+
+  public double cpuSeconds() {
+    return process.cpuSeconds();
+  }
+
+  public Application newApplication(String name) {
+    return new Application(name, UUID.randomUUID(), process.address(), LEASE);
+  }
+
+  /** Like an executor, it has connections and buffers of its own. */
+  public ServerClient connect(Application application) throws IOException {
+    return BareClients.open(application, link.nearHost());
+  }
+
+  public ServerStatus status() throws IOException {
+    try (ServerAdmin admin = new ServerAdmin(BareClients.ACCESS)) {
+      return admin.status(HostPort.parse(process.address()));
+    }
+  }
+
+  @Override
+  public void close() {
+    process.close();
+  }
+}
