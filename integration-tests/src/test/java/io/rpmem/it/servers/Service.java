@@ -66,6 +66,10 @@ public class Service {
     return process.pid();
   }
 
+  public Path log() {
+    return log;
+  }
+
   public boolean isRunning() {
     return process != null && process.isAlive();
   }

@@ -28,7 +28,7 @@ class FairShareTest {
   void floodsShareByWeightWhateverTheirTasksAndLeaveTheLinkNoRest(
       @ForAll @IntRange(min = 5, max = 100) int gigabits,
       @ForAll @Size(min = 2, max = 4) List<@IntRange(min = 1, max = 8) Integer> weights,
-      @ForAll @Size(4) List<@IntRange(min = 8, max = 48) Integer> tasks) {
+      @ForAll @Size(4) List<@IntRange(min = 16, max = 64) Integer> tasks) {
     Link link = link(gigabits);
     List<Link.User> users = new ArrayList<>();
     weights.forEach(weight -> users.add(link.new User(weight).start(tasks.get(users.size()))));

@@ -1,0 +1,75 @@
+package io.rpmem.it;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import io.rpmem.it.driver.Await;
+import io.rpmem.it.driver.Settings;
+import io.rpmem.it.jobs.Answer;
+import io.rpmem.it.jobs.Payload;
+import io.rpmem.it.jobs.Shuffles;
+import io.rpmem.it.launch.Drivers;
+import io.rpmem.it.launch.Heavy;
+import io.rpmem.it.launch.OnSpark;
+import io.rpmem.it.launch.Session;
+import io.rpmem.it.servers.Servers;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Test;
+
+/** A Spark application that outgrows the quotas which its label has on a server. */
+@OnSpark
+@Heavy
+@Order(105)
+class QuotaTest {
+  private final Drivers drivers;
+
+  QuotaTest(Drivers drivers) {
+    this.drivers = drivers;
+  }
+
+  @Test
+  void aJobOverflowsThenFailsByNameAndRunsOnceItsQuotaIsRaised() throws Exception {
+    Path conf = drivers.spark().folder("quota-conf").resolve("server.conf");
+    Files.writeString(conf, "[application etl/*]\nquota = 4m\noverflow-quota = 8m\n");
+    Servers servers = new Servers(drivers.spark(), "quota");
+    try {
+      servers.add(List.of(), "--conf=" + conf).start();
+      Session etl =
+          drivers.ours(
+              servers.use(Settings.LOCAL, "pool").rpmem("replicas", 1).rpmem("label", "etl"));
+
+      assertThat(shuffle(etl, 8)).isEqualTo(Payload.answer(2, 4));
+      assertThat(servers.total("poolUsedBytes")).isLessThanOrEqualTo(4 * Payload.MIB);
+      assertThat(servers.total("overflowUsedBytes")).isGreaterThanOrEqualTo(4 * Payload.MIB);
+
+      String failure =
+          etl.call(
+              driver -> {
+                driver.allowFailures();
+                var shuffled = Shuffles.byHash(Payload.rdd(driver.sc(), 1, 16), 2);
+                return catchThrowable(shuffled::count).getMessage();
+              });
+      assertThat(failure).contains("quota of 4 MiB", "overflow-quota of 8 MiB", "--conf");
+
+      Files.writeString(conf, "[application etl/*]\nquota = 48m\n");
+      Path log = servers.all().get(0).log();
+      Await.passing(() -> assertThat(log).content().contains("quota = 48m"));
+      assertThat(shuffle(etl, 16)).isEqualTo(Payload.answer(2, 8));
+    } finally {
+      drivers.ours().stopContext();
+      servers.close();
+    }
+  }
+
+  private static Answer shuffle(Session session, int mib) {
+    return session.call(
+        driver -> {
+          var shuffled = Shuffles.byHash(Payload.rdd(driver.sc(), 2, mib / 2), 2);
+          driver.keep(shuffled);
+          return Answer.of(shuffled);
+        });
+  }
+}
