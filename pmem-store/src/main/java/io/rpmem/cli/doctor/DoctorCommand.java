@@ -94,10 +94,10 @@ public final class DoctorCommand implements Callable<Integer> {
     report.ok("Java %s on %s".formatted(Runtime.version(), System.getProperty("os.arch")));
     NativeLibrary.load();
     report.ok("native library %s, with libpmemobj".formatted(NativeLibrary.buildId()));
-    report.ok("libfabric " + Fabric.libraryVersion());
+    NetworkChecks network = new NetworkChecks(report, layout);
+    network.library(Fabric.libraryVersion());
 
     report.section("Providers and cards");
-    NetworkChecks network = new NetworkChecks(report, layout);
     String ownHost = host == null ? ownAddress() : host.strip();
     Optional<Fabric> fabric = network.cards(options, ownHost);
     fabric.ifPresent(this::suggestNetwork);
