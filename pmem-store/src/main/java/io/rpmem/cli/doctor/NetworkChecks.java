@@ -11,6 +11,7 @@ import io.rpmem.transport.Memlock;
 import io.rpmem.transport.PortRange;
 import io.rpmem.transport.ReadRing;
 import java.io.IOException;
+import java.lang.module.ModuleDescriptor.Version;
 import java.util.List;
 import java.util.Optional;
 
@@ -23,6 +24,17 @@ record NetworkChecks(Report report, HostLayout layout) {
   private static final String RAISE_MEMLOCK =
       "set LimitMEMLOCK=infinity in the systemd unit of the Spark worker, NodeManager or container"
           + " runtime, or add `* - memlock unlimited` to /etc/security/limits.conf and log in again.";
+
+  void library(String version) {
+    if (Version.parse(version).compareTo(Version.parse("1.17")) >= 0) {
+      report.ok("libfabric " + version);
+    } else {
+      report.warn(
+          "libfabric %s is old: on tcp, a connection that sends nothing may stall a store"
+              .formatted(version),
+          "install libfabric 1.17 or newer, or let only the cluster reach the data ports.");
+    }
+  }
 
   /** Returns what an executor would choose, if it could choose. */
   Optional<Fabric> cards(FabricOptions options, String host) throws IOException {

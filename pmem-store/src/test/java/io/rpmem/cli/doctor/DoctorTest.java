@@ -74,6 +74,14 @@ class DoctorTest {
   }
 
   @Test
+  void anOldLibfabricIsAWarning() {
+    NetworkChecks checks = new NetworkChecks(report, new HostLayout(folder));
+    Stream.of("1.9", "1.17", "2.1").forEach(checks::library);
+
+    assertThat(printed.toString()).containsOnlyOnce("WARN").contains("WARN  libfabric 1.9 ");
+  }
+
+  @Test
   void aLowMemlockLimitFailsOnlyWhereMemoryIsPinned() {
     NetworkChecks checks = new NetworkChecks(report, new HostLayout(folder));
     checks.memlock(false, 8 << 20, 1 << 30);
