@@ -11,6 +11,7 @@ import io.rpmem.store.cluster.ServerLink;
 import io.rpmem.store.cluster.Servers;
 import io.rpmem.store.maps.Store;
 import io.rpmem.store.members.HostPort;
+import io.rpmem.store.pool.Teardown;
 import io.rpmem.store.protocol.MapName;
 import io.rpmem.store.protocol.Merging;
 import io.rpmem.store.protocol.Request.Locate;
@@ -21,9 +22,7 @@ import io.rpmem.transport.Fabric;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -58,9 +57,7 @@ public final class ServerClient implements MapStore {
   private final AtomicBoolean toldOfOldServer = new AtomicBoolean();
   private volatile Merging merging = Merging.AHEAD;
   private volatile boolean closed;
-
-  /** What {@link #close} does, first to last. */
-  private final Deque<Runnable> teardown = new ArrayDeque<>();
+  private final Teardown teardown = new Teardown();
 
   /** {@code nodeServers} is null for a pool. */
   private ServerClient(
@@ -105,7 +102,7 @@ public final class ServerClient implements MapStore {
               .start();
       teardown.addFirst(servers::close);
     } catch (IOException | RuntimeException e) {
-      teardown.forEach(Runnable::run);
+      teardown.close();
       throw e;
     }
     String fix =
@@ -256,11 +253,9 @@ public final class ServerClient implements MapStore {
 
   /** What was committed stays on the servers. */
   @Override
-  public synchronized void close() {
+  public void close() {
     closed = true;
-    while (!teardown.isEmpty()) {
-      teardown.removeFirst().run();
-    }
+    teardown.close();
   }
 
   private List<ServerLink> writable() {

@@ -5,6 +5,7 @@ import io.rpmem.store.merge.MergedCopies;
 import io.rpmem.store.pool.Overflow;
 import io.rpmem.store.pool.Pool;
 import io.rpmem.store.pool.PoolConfig;
+import io.rpmem.store.pool.Teardown;
 import io.rpmem.store.protocol.StoreAddress;
 import io.rpmem.store.server.LocateService;
 import io.rpmem.transport.Fabric;
@@ -17,9 +18,7 @@ import io.rpmem.transport.rpc.RpcServer;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.security.SecureRandom;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.List;
 import java.util.UUID;
 
@@ -32,11 +31,9 @@ public final class StoreClient implements MapStore {
   private final String address;
   private final Reads reads;
   private final Peers peers;
+  private final Teardown teardown;
 
-  /** What {@link #close} does, first to last. */
-  private final Deque<Runnable> teardown;
-
-  private StoreClient(StoreConfig config, Runnable onPressure, Deque<Runnable> teardown)
+  private StoreClient(StoreConfig config, Runnable onPressure, Teardown teardown)
       throws IOException {
     this.onPressure = onPressure;
     this.teardown = teardown;
@@ -90,11 +87,11 @@ public final class StoreClient implements MapStore {
    * @param onPressure called when a run starts while the pool is over 60% full or overflowing
    */
   public static StoreClient embedded(StoreConfig config, Runnable onPressure) throws IOException {
-    Deque<Runnable> teardown = new ArrayDeque<>();
+    Teardown teardown = new Teardown();
     try {
       return new StoreClient(config, onPressure, teardown);
     } catch (IOException | RuntimeException e) {
-      teardown.forEach(Runnable::run);
+      teardown.close();
       throw e;
     }
   }
@@ -179,10 +176,8 @@ public final class StoreClient implements MapStore {
 
   /** Removes the pool. Writers and fetches that are still open fail from now on. */
   @Override
-  public synchronized void close() {
-    while (!teardown.isEmpty()) {
-      teardown.removeFirst().run();
-    }
+  public void close() {
+    teardown.close();
   }
 
   private void onRun() {

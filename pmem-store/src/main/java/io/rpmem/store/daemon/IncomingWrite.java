@@ -90,7 +90,7 @@ final class IncomingWrite {
         || queuedAppends.incrementAndGet() > MAX_QUEUED_APPENDS) {
       throw new ProtocolException("An append is early, outside its buffer or one too many");
     }
-    tenant.reads.stir();
+    tenant.stir();
     FairShare.Turn turn = tenant.writes.ask(request.bytes());
     turns.add(turn);
     if (over.isDone()) {

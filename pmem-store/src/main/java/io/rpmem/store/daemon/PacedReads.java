@@ -58,7 +58,7 @@ final class PacedReads {
       return locate(locate, Page.MAX_BYTES)
           .thenApply(reply -> noting(reply, page -> tenant.reads.count(page.bytes())));
     }
-    tenant.writes.stir();
+    tenant.stir();
     FairShare.Turn turn =
         locate.urgent() ? tenant.reads.ask(Page.MAX_URGENT_BYTES) : tenant.reads.tryAhead();
     if (turn == null) {

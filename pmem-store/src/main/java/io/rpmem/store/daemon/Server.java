@@ -9,6 +9,7 @@ import io.rpmem.store.durable.Storage;
 import io.rpmem.store.media.BootId;
 import io.rpmem.store.members.HostPort;
 import io.rpmem.store.pool.ServerPool;
+import io.rpmem.store.pool.Teardown;
 import io.rpmem.store.protocol.Limits;
 import io.rpmem.store.protocol.Request.Locate;
 import io.rpmem.store.protocol.ServerRequest;
@@ -24,8 +25,6 @@ import io.rpmem.transport.rpc.RpcServer;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.function.Function;
 
 /** A running server. It puts the parts together, and takes them apart in the right order. */
@@ -36,12 +35,9 @@ public final class Server implements AutoCloseable {
   private final Tenants tenants;
   private final Dispatcher dispatcher;
   private final HostPort address;
+  private final Teardown teardown;
 
-  /** What {@link #close} does, first to last. */
-  private final Deque<Runnable> teardown;
-
-  private Server(
-      ServerConfig config, Function<String, Limits> limitsByName, Deque<Runnable> teardown)
+  private Server(ServerConfig config, Function<String, Limits> limitsByName, Teardown teardown)
       throws IOException {
     this.config = config;
     this.teardown = teardown;
@@ -112,11 +108,11 @@ public final class Server implements AutoCloseable {
   /** {@code limitsByName} says what an application of that name may use. */
   public static Server start(ServerConfig config, Function<String, Limits> limitsByName)
       throws IOException {
-    Deque<Runnable> teardown = new ArrayDeque<>();
+    Teardown teardown = new Teardown();
     try {
       return new Server(config, limitsByName, teardown);
     } catch (IOException | RuntimeException e) {
-      teardown.forEach(Runnable::run);
+      teardown.close();
       throw e;
     }
   }
@@ -155,10 +151,8 @@ public final class Server implements AutoCloseable {
 
   /** Refuses new writes, gives those under way the timeout to commit, and stops. The data stays. */
   @Override
-  public synchronized void close() {
-    while (!teardown.isEmpty()) {
-      teardown.removeFirst().run();
-    }
+  public void close() {
+    teardown.close();
   }
 
   private RpcServer listen(RpcConfig rpcConfig) throws IOException {

@@ -11,6 +11,7 @@ import io.rpmem.store.cluster.SendBuffer;
 import io.rpmem.store.cluster.ServerLink;
 import io.rpmem.store.cluster.Servers;
 import io.rpmem.store.members.HostPort;
+import io.rpmem.store.pool.Teardown;
 import io.rpmem.store.protocol.ServerRequest;
 import io.rpmem.store.protocol.StoreAddress;
 import io.rpmem.transport.Fabric;
@@ -20,8 +21,6 @@ import io.rpmem.transport.RegionClient;
 import io.rpmem.transport.TransportConfig;
 import java.io.IOException;
 import java.io.InterruptedIOException;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
@@ -38,9 +37,7 @@ public final class Namespace implements AutoCloseable {
   final RangeReader reader;
 
   private volatile boolean closed;
-
-  /** What {@link #close} does, first to last. */
-  private final Deque<Runnable> teardown = new ArrayDeque<>();
+  private final Teardown teardown = new Teardown();
 
   /**
    * Waits for one server.
@@ -111,11 +108,9 @@ public final class Namespace implements AutoCloseable {
 
   /** Fails the calls that are running. What was stored stays. */
   @Override
-  public synchronized void close() {
+  public void close() {
     closed = true;
-    while (!teardown.isEmpty()) {
-      teardown.removeFirst().run();
-    }
+    teardown.close();
   }
 
   /** At least one link. */
