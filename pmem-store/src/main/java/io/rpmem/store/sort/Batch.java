@@ -8,6 +8,7 @@ import java.util.Arrays;
 final class Batch {
   private static final int FULL_BYTES = 4 << 20;
   private static final int FULL_RECORDS = 1 << 18;
+  private static final int GATHER_RECORDS = 64;
 
   private final KeyBytes keys;
   private byte[] bytes = new byte[4096];
@@ -18,6 +19,9 @@ final class Batch {
 
   private int count;
   private int largestBytes;
+
+  @SuppressWarnings("UnusedVariable") // Keeps the JIT from dropping the loads that prefetch.
+  private int touched;
 
   Batch(KeyBytes keys) {
     this.keys = keys;
@@ -59,12 +63,26 @@ final class Batch {
     if (!keys.isExact()) {
       RadixSort.forEachTie(prefixes, count, (from, to) -> sortTied(order, from, to));
     }
-    for (int record : order) {
-      out.add(bytes, starts[record], starts[record + 1]);
+    for (int from = 0; from < count; from += GATHER_RECORDS) {
+      gather(order, from, Math.min(count, from + GATHER_RECORDS), out);
     }
     out.flush();
     count = 0;
     largestBytes = 0;
+  }
+
+  /** Sorted records lie all over the batch. Touching a few in one loop overlaps their misses. */
+  private void gather(int[] order, int from, int to, FrameOutput out) throws IOException {
+    int sum = 0;
+    for (int place = from; place < to; place++) {
+      int start = starts[order[place]];
+      int last = starts[order[place] + 1] - 1;
+      sum += bytes[start] + bytes[(start + last) >>> 1] + bytes[last];
+    }
+    touched += sum;
+    for (int place = from; place < to; place++) {
+      out.add(bytes, starts[order[place]], starts[order[place] + 1]);
+    }
   }
 
   private void sortTied(int[] order, int from, int to) {
