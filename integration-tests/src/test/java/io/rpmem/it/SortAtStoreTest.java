@@ -149,7 +149,8 @@ class SortAtStoreTest {
     assertThat(ours.recordsRead()).isEqualTo(stock.recordsRead());
     assertThat(ours.blocksRead()).isEqualTo(stock.blocksRead());
     assertThat(ours.remoteBytesRead()).isPositive().isEqualTo(ours.bytesWritten());
-    assertThat(log(drivers)).contains(sort.whyNot);
+    assertThat(log(drivers))
+        .contains(sort.whyNot.isEmpty() ? "were sorted at the store" : sort.whyNot);
   }
 
   @Test
@@ -217,6 +218,29 @@ class SortAtStoreTest {
         victim[0].kill();
         victim[0].start();
       }
+    }
+  }
+
+  /** Reducers go on asking it until its silence is noticed. */
+  @Heavy
+  @Test
+  void aServerThatFreezesBeforeTheReducersChangesNothing(Drivers drivers) throws Exception {
+    Server victim = servers.all().get(0);
+    try (var job =
+        cluster.start(
+            (driver, flags) -> {
+              var shuffled = sorted(rows(driver, 500, 8), 4);
+              Shuffles.runMaps(driver, shuffled);
+              flags.pause("written");
+              return Answer.ofSorted(shuffled);
+            })) {
+      job.at("written", () -> victim.signal("STOP"));
+      assertThat(job.result())
+          .isEqualTo(
+              drivers.reference(
+                  "frozen", driver -> Answer.ofSorted(sorted(rows(driver, 500, 8), 4))));
+    } finally {
+      victim.signal("CONT");
     }
   }
 

@@ -14,6 +14,8 @@ import org.apache.spark.TaskContext;
 import org.apache.spark.shuffle.ShuffleReadMetricsReporter;
 import org.apache.spark.shuffle.rpmem.figures.Meter;
 import org.apache.spark.shuffle.rpmem.record.ItemDecoder;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import scala.Product2;
 import scala.Tuple2;
 
@@ -34,6 +36,7 @@ final class SortedAtStore implements Iterator<Product2<Object, Object>> {
     Iterator<Product2<Object, Object>> sort(String reason, List<StoreMaps> tieOrder);
   }
 
+  private static final Logger LOG = LoggerFactory.getLogger(SortedAtStore.class);
   private static final int RECORDS_PER_REPORT = 1 << 12;
 
   private final SortedFetch fetch;
@@ -76,6 +79,9 @@ final class SortedAtStore implements Iterator<Product2<Object, Object>> {
       try {
         if (sorted == null) {
           sorted = fetch.await();
+          LOG.info(
+              "This task's records were sorted at the store, by {} of the servers",
+              fetch.shares().size());
         }
         if (sorted.next()) {
           return true;
