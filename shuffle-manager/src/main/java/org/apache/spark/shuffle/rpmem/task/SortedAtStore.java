@@ -1,5 +1,6 @@
 package org.apache.spark.shuffle.rpmem.task;
 
+import io.rpmem.store.client.FetchException;
 import io.rpmem.store.client.ReadPath;
 import io.rpmem.store.client.SortedFetch;
 import io.rpmem.store.sort.SortedRecords;
@@ -131,7 +132,8 @@ final class SortedAtStore implements Iterator<Product2<Object, Object>> {
     sorted = null;
     rest =
         fallback.sort(
-            cause.getMessage(),
+            (cause instanceof FetchException ? "a server's sorted output was lost. " : "")
+                + cause.getMessage(),
             records == 0 ? List.of() : fetch.sourceOrder().stream().map(stores::get).toList());
     for (long skipped = 0; skipped < records && rest.hasNext(); skipped++) {
       context.killTaskIfInterrupted();

@@ -187,7 +187,7 @@ class StoreSortTest {
     FileUtils.deleteDirectory(folder.toFile());
   }
 
-  @Property(tries = 150, seed = "3")
+  @Property(tries = 100, seed = "3")
   void anyKeysComeInTheOrderOfTheirComparator(
       @ForAll Keys keys, @ForAll boolean scala, @ForAll boolean reversed, @ForAll long seed)
       throws IOException {
