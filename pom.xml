@@ -164,6 +164,8 @@
     <profile>
       <id>lint</id>
       <build>
+        <!-- Apart, so that it can run beside the tests. -->
+        <directory>${project.basedir}/target/lint</directory>
         <plugins>
           <plugin>
             <artifactId>maven-compiler-plugin</artifactId>

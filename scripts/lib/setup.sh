@@ -54,8 +54,10 @@ need_packages() {
       die "packages are missing. Run: sudo apt-get install ${missing[*]}"
   fi
   say "Installing ${missing[*]}"
-  "${sudo[@]}" apt-get update -qq >&2
-  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+  mkdir -p "$CACHE"
+  # The linters and the tests may both get here, and apt does not wait for itself.
+  flock "$CACHE/apt.lock" "${sudo[@]}" apt-get update -qq >&2
+  flock "$CACHE/apt.lock" "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
