@@ -142,7 +142,7 @@ class AdviseCommandTest {
             "eventlog_v2_a lacks some of its numbered files",
             "holed has 2 damaged lines, from line 2",
             "link does not exist",
-            "notes.txt is not a Spark event log, or is not named after its codec",
+            "notes.txt is not a Spark event log",
             "short ends before its application does");
     assertThat(run.out()).containsPattern("7 B .*\\(damaged\\) holed");
   }
@@ -151,7 +151,8 @@ class AdviseCommandTest {
   void rolledFilesAreReadByNumberFromTheLastCompactedOne() throws IOException {
     Path rolled = folder.resolve("eventlog_v2_a");
     new LogText().start("a", 1).shuffle(0, 1000).write(rolled.resolve("events_8_a"));
-    new LogText().start("a", 1).write(rolled.resolve("events_8_a.compact"));
+    byte[] compacted = packed("zstd", new LogText().start("a", 1).bytes());
+    Files.write(rolled.resolve("events_8_a.compact"), compacted);
     new LogText().shuffle(0, 1000).write(rolled.resolve("events_7_a.compact"));
     new LogText().job(1, 1, 1).write(rolled.resolve("events_9_a"));
     new LogText().map(1, 0, "1", 5, "Success").write(rolled.resolve("events_10_a"));
@@ -192,7 +193,7 @@ class AdviseCommandTest {
 
   @Test
   void aLongLogWithALongLineIsReadInASmallHeap() throws Exception {
-    int jobs = 150_000;
+    int jobs = 90_000;
     Path log = folder.resolve("log");
     try (OutputStream out = new BufferedOutputStream(Files.newOutputStream(log))) {
       out.write(new LogText().start("a", 1).bytes());

@@ -19,8 +19,8 @@ import java.util.regex.Pattern;
  */
 public record EventLog(
     Path path, List<Path> files, boolean inProgress, boolean compacted, boolean whole) {
-  static final String IN_PROGRESS = ".inprogress";
-  static final String COMPACTED = ".compact";
+  private static final String IN_PROGRESS = ".inprogress";
+  private static final String COMPACTED = ".compact";
   private static final Pattern PART = Pattern.compile("events_([0-9]{1,18})_.*");
 
   static EventLog ofFile(Path file) {

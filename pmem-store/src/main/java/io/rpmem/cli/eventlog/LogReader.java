@@ -71,13 +71,15 @@ public final class LogReader {
           firstBad = line;
         }
         if (firstBad == 1 && !growing && log.files().size() == 1) {
-          report(file, "is not a Spark event log, or is not named after its codec");
+          report(file, "is not a Spark event log");
           return;
         }
       }
     } catch (IOException e) {
       if (!growing) {
-        report(file, "is cut off or damaged after line %d: %s".formatted(line, e.getMessage()));
+        report(
+            file,
+            "is cut off or damaged at line %d: %s".formatted(Math.max(1, line), e.getMessage()));
       }
     }
     if (bad > 0 && !(growing && firstBad == line)) {

@@ -12,15 +12,16 @@ import net.jpountz.lz4.LZ4BlockInputStream;
 import org.xerial.snappy.SnappyError;
 import org.xerial.snappy.SnappyInputStream;
 
-/** A file's bytes, unpacked by the codec that its name ends in. All damage is an IOException. */
+/**
+ * A file's bytes, unpacked. All damage is an IOException. The codec is known by the first bytes,
+ * because the history server packs a compacted file by its own settings, whatever its name says.
+ */
 final class Unpacked extends InputStream {
   private final InputStream file;
-  private final String name;
   private InputStream unpacked;
 
   Unpacked(Path path) throws IOException {
     file = new BufferedInputStream(Files.newInputStream(path));
-    name = path.getFileName().toString().replaceAll("(\\.inprogress|\\.compact)+$", "");
   }
 
   @Override
@@ -30,8 +31,14 @@ final class Unpacked extends InputStream {
         unpacked = open();
       }
       return unpacked.read(target, offset, length);
-    } catch (RuntimeException | SnappyError damage) {
+    } catch (RuntimeException | SnappyError | OutOfMemoryError damage) {
+      // A damaged length makes a codec ask for one huge array, and nothing else suffers from that.
       throw new IOException(damage.toString(), damage);
+    } catch (LinkageError noLibrary) {
+      throw new IOException(
+          "its codec's library did not load. Add -Djava.io.tmpdir=DIR to RPMEM_JAVA_OPTS, with a"
+              + " writable folder that is not mounted noexec.",
+          noLibrary);
     }
   }
 
@@ -42,12 +49,16 @@ final class Unpacked extends InputStream {
   }
 
   private InputStream open() throws IOException {
-    return switch (name.substring(name.lastIndexOf('.') + 1)) {
-      case "zstd", "zst" -> new ZstdInputStreamNoFinalizer(file);
-      case "lz4" -> LZ4BlockInputStream.newBuilder().withStopOnEmptyBlock(false).build(file);
-      case "lzf" -> new LZFInputStream(file);
-      case "snappy" -> new SnappyInputStream(file);
-      case "gz" -> new GZIPInputStream(file);
+    file.mark(2);
+    int magic = file.read() << 8 | file.read();
+    file.reset();
+    return switch (magic) {
+      case 0x28b5 -> new ZstdInputStreamNoFinalizer(file);
+      case 'L' << 8 | 'Z' ->
+          LZ4BlockInputStream.newBuilder().withStopOnEmptyBlock(false).build(file);
+      case 'Z' << 8 | 'V' -> new LZFInputStream(file);
+      case 0x82 << 8 | 'S' -> new SnappyInputStream(file);
+      case 0x1f8b -> new GZIPInputStream(file);
       default -> file;
     };
   }
