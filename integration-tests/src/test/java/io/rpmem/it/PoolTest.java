@@ -17,10 +17,8 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.spark.scheduler.MapStatus;
-import org.apache.spark.shuffle.ShuffleHandle;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Order;
@@ -61,9 +59,7 @@ class PoolTest extends ServerContract {
               assertThat(driver.gauges().get("mappedBytes")).isZero();
               assertThat(driver.gauges().get("fabricBytes")).isPositive();
 
-              ShuffleHandle handle = Shuffles.behind(shuffled).shuffleHandle();
-              Object admission = ((Optional<?>) part(handle, "admission")).orElseThrow();
-              String drawn = part(part(admission, "application"), "key").toString();
+              String drawn = Shuffles.applicationKey(shuffled);
               assertThat(driver.sc().getConf().toDebugString()).doesNotContain(drawn);
               return drawn;
             });
@@ -171,11 +167,6 @@ class PoolTest extends ServerContract {
     assertThat(failureToShuffle(servers.use(Settings.LOCAL, "pool").rpmem("serverTimeout", "1s")))
         .contains(servers.addresses())
         .contains(Settings.PREFIX + "servers");
-  }
-
-  /** The product's classes are not on the class path of these tests. */
-  private static Object part(Object owner, String name) throws ReflectiveOperationException {
-    return owner.getClass().getMethod(name).invoke(owner);
   }
 
   private String failureToShuffle(Settings settings) {

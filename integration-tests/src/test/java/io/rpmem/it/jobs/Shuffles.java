@@ -5,6 +5,7 @@ import io.rpmem.it.driver.Flags;
 import java.io.IOException;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.spark.Dependency;
 import org.apache.spark.HashPartitioner;
@@ -41,6 +42,17 @@ public final class Shuffles {
       }
       current = ((Dependency<?>) parents.head()).rdd();
     }
+  }
+
+  /** Returns the secret that the application shows to servers. */
+  public static String applicationKey(JavaRDDLike<?, ?> rdd) throws Exception {
+    Object admission = ((Optional<?>) part(behind(rdd).shuffleHandle(), "admission")).orElseThrow();
+    return part(part(admission, "application"), "key").toString();
+  }
+
+  /** The product's classes are not on the class path of these tests. */
+  private static Object part(Object owner, String name) throws ReflectiveOperationException {
+    return owner.getClass().getMethod(name).invoke(owner);
   }
 
   /** Runs the map stage and no reduce task. Returns the statuses by map index. */

@@ -11,7 +11,7 @@ import org.apache.commons.io.FileUtils;
 /** One {@code rpmem server} of the built distribution. */
 public final class Server extends Service {
   public static final int POOL_MIB = 64;
-  static final String RPMEM =
+  public static final String RPMEM =
       SparkInstall.productJar().getParent().resolveSibling("bin/rpmem").toString();
 
   private final Path data;

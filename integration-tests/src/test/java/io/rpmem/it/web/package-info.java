@@ -1,0 +1,2 @@
+/** Internal. Visits Spark's UI on loopback, as a browser or as a plain client. */
+package io.rpmem.it.web;
