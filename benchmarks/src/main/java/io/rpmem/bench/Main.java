@@ -1,25 +1,21 @@
 package io.rpmem.bench;
 
 import io.rpmem.bench.harness.RunFailedException;
+import io.rpmem.cli.Main.Version;
 import java.io.IOException;
 import java.util.Locale;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Option;
 import picocli.CommandLine.ScopeType;
 
 /** The entry point behind scripts/terasort, scripts/bench and scripts/tpcds. */
 @Command(
     name = "scripts",
-    subcommands = {TeraSortCommand.class, BenchCommand.class, TpcdsCommand.class})
+    subcommands = {TeraSortCommand.class, BenchCommand.class, TpcdsCommand.class},
+    scope = ScopeType.INHERIT,
+    mixinStandardHelpOptions = true,
+    versionProvider = Version.class)
 public final class Main {
-  @Option(
-      names = {"-h", "--help"},
-      usageHelp = true,
-      scope = ScopeType.INHERIT,
-      description = "Shows this help.")
-  boolean help;
-
   private Main() {}
 
   public static void main(String[] args) {

@@ -91,7 +91,7 @@ public final class Main {
     return ExitCode.SOFTWARE;
   }
 
-  static final class Version implements IVersionProvider {
+  public static final class Version implements IVersionProvider {
     @Override
     public String[] getVersion() throws IOException {
       return new String[] {"rpmem " + NativeLibrary.buildId()};

@@ -5,10 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.rpmem.cli.options.ByteSize;
 import io.rpmem.cli.options.Seconds;
 import java.time.Duration;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 class ArgumentsTest {
   @ParameterizedTest
@@ -65,16 +66,19 @@ class ArgumentsTest {
     assertThat(new Run().status()).isEqualTo(2);
   }
 
-  @ParameterizedTest
-  @ValueSource(strings = {"--help", "doctor --help", "perf -h"})
-  void helpGoesToStandardOutput(String arguments) {
-    Run run = new Run(arguments.split(" ", -1));
-    assertThat(run.status()).isZero();
-    assertThat(run.out()).startsWith("Usage: rpmem").contains("Exit status");
+  static Stream<String> commands() {
+    return Stream.concat(Stream.of(""), Main.commandLine().getSubcommands().keySet().stream());
   }
 
-  @Test
-  void printsItsVersion() {
-    assertThat(new Run("--version").out()).containsPattern("^rpmem \\d+\\.\\d+\\.\\d+");
+  @ParameterizedTest
+  @MethodSource("commands")
+  void everyCommandHasHelpAndAVersion(String command) {
+    Run help = new Run((command + " --help").strip().split(" ", -1));
+    Run version = new Run((command + " --version").strip().split(" ", -1));
+
+    assertThat(help.status()).isZero();
+    assertThat(help.out()).startsWith("Usage: rpmem " + command).contains("Exit status");
+    assertThat(version.status()).isZero();
+    assertThat(version.out()).containsPattern("^rpmem \\d+\\.\\d+\\.\\d+");
   }
 }
