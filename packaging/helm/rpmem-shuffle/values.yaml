@@ -24,10 +24,10 @@ pool:
     emptyDir: {medium: Memory}
   overflowVolume:
     emptyDir: {}
-  # A pool in memory counts against the limit. Allow 2Gi more for the JVM and its buffers.
+  # A pool in memory counts against the limit. Allow a quarter more than poolSize, and 2Gi for the JVM.
   resources:
-    requests: {cpu: 1, memory: 10Gi}
-    limits: {memory: 10Gi}
+    requests: {cpu: 1, memory: 12Gi}
+    limits: {memory: 12Gi}
   # More flags of `rpmem server`, such as --provider=verbs.
   flags: []
   # For a second interface on an RDMA card, name it in a pod annotation.
@@ -44,8 +44,8 @@ node:
   overflowVolume:
     emptyDir: {}
   resources:
-    requests: {cpu: 1, memory: 10Gi}
-    limits: {memory: 10Gi}
+    requests: {cpu: 1, memory: 12Gi}
+    limits: {memory: 12Gi}
   flags: []
   podAnnotations: {}
   nodeSelector: {}
