@@ -55,7 +55,12 @@ final class Tenants {
     this.storage = storage;
     this.bootId = bootId;
     this.workers = workers;
-    this.merger = new Merger(storage.pool().limitBytes(), workers::schedule);
+    this.merger =
+        new Merger(
+            storage.pool().limitBytes(),
+            (work, millis) -> {
+              var unused = workers.schedule(work, millis);
+            });
     this.sorter = new Sorter(storage.pool());
   }
 
