@@ -14,6 +14,7 @@ import io.rpmem.store.cluster.Application;
 import io.rpmem.store.cluster.IoWork;
 import io.rpmem.store.cluster.ServerAdmin;
 import io.rpmem.store.cluster.ServerLink;
+import io.rpmem.store.members.HostPort;
 import io.rpmem.store.protocol.Limits;
 import io.rpmem.store.protocol.MapName;
 import io.rpmem.store.protocol.Reply;
@@ -24,11 +25,19 @@ import io.rpmem.store.protocol.ServerReply.Load;
 import io.rpmem.store.protocol.ServerRequest;
 import io.rpmem.store.protocol.ServerSnapshot;
 import io.rpmem.store.protocol.ServerSnapshot.Share;
+import io.rpmem.store.protocol.ServerStatus;
 import io.rpmem.transport.Peer;
+import io.rpmem.transport.PortRange;
+import io.rpmem.transport.rpc.RpcConfig;
 import io.rpmem.transport.rpc.RpcConnection;
+import io.rpmem.transport.rpc.RpcHandler;
+import io.rpmem.transport.rpc.RpcServer;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Random;
 import java.util.UUID;
@@ -272,6 +281,35 @@ class SharingTest {
     }
     begun.subList(0, Session.MAX_WRITES).forEach(CompletableFuture::join);
     return begun.get(Session.MAX_WRITES);
+  }
+
+  @Test
+  void aServerOfProtocol1IsAskedOnlyForItsStatus() throws IOException {
+    List<ServerStatus.Use> uses = List.of(new ServerStatus.Use("app", 1, 2, 3));
+    ServerStatus status = new ServerStatus(1, "tmpfs", "tcp", false, 2, 3, 4, 5, 6, 7, uses);
+    Map<Class<?>, byte[]> replies =
+        Map.of(
+            ServerRequest.Hello.class, new ServerReply.Welcome(1, 1, "old", 1, "tmpfs").encode(),
+            ServerRequest.Ping.class, new Load(false, 0, 0, 0, 0).encode(),
+            ServerRequest.Status.class, status.encode());
+    RpcHandler old =
+        new RpcHandler() {
+          @Override
+          public CompletableFuture<byte[]> handle(long id, byte[] request) throws IOException {
+            return CompletableFuture.completedFuture(
+                Objects.requireNonNull(replies.get(ServerRequest.decode(request).getClass())));
+          }
+
+          @Override
+          public void closed(long id) {}
+        };
+    RpcConfig config = new RpcConfig(Optional.empty(), Duration.ofSeconds(30));
+    try (RpcServer server = RpcServer.start(config, "127.0.0.1", PortRange.ANY, old);
+        ServerAdmin admin = new ServerAdmin(cluster.access())) {
+      ServerSnapshot snapshot = admin.snapshot(new HostPort("127.0.0.1", server.port()));
+      assertThat(snapshot.status()).isEqualTo(status);
+      assertThat(snapshot.shares()).extracting(Share::limits).containsExactly(Limits.NONE);
+    }
   }
 
   private interface Task {
