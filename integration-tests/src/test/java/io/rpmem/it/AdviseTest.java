@@ -87,6 +87,31 @@ class AdviseTest {
 
   @Heavy
   @Test
+  void anAdaptiveQueryHoldsTheShufflesOfAllItsJobsAndNamesThem() throws Exception {
+    Path logs = drivers.spark().folder("advise-sql");
+    long written =
+        drivers
+            .stock(logged(logs))
+            .call(
+                driver -> {
+                  driver
+                      .sql("autoBroadcastJoinThreshold=-1")
+                      .sql(
+                          "select a.id from range(9000) a join range(1, 5000, 1, 3) b on a.id = -b.id")
+                      .collectAsList();
+                  return driver.events().sum(task -> task.shuffleWriteMetrics().bytesWritten());
+                });
+
+    JsonNode application = advise(logs, 0).at("/applications/0");
+
+    assertThat(application.get("heldBytes").asLong()).isPositive().isEqualTo(written);
+    assertThat(application.get("jobs").findValuesAsText("name"))
+        .hasSizeGreaterThan(2)
+        .allMatch(name -> name.startsWith("collectAsList at AdviseTest.java"));
+  }
+
+  @Heavy
+  @Test
   void theAdvisedPoolHoldsTheJobWithNoOverflow() throws Exception {
     Path logs = drivers.spark().folder("advise-pool");
     Check job =

@@ -16,8 +16,9 @@ import java.util.function.Consumer;
 /** Sums one log's events by job and in all. It keeps no task, and no job that has ended. */
 public final class Analysis {
   /** Spark drops events under load. The oldest job is then ended without its event. */
-  static final int MAX_OPEN_JOBS = 10_000;
+  private static final int MAX_OPEN_JOBS = 10_000;
 
+  private static final int MAX_QUERIES = 1000;
   private static final int MAX_NAME_CODE_POINTS = 200;
 
   private static final class OpenJob {
@@ -34,6 +35,7 @@ public final class Analysis {
   private final Map<Integer, OpenJob> open = new LinkedHashMap<>();
   // A stage that several jobs wait for counts for the oldest.
   private final Map<Integer, Set<OpenJob>> jobsOfStage = new HashMap<>();
+  private final Map<String, String> queryNames = new LinkedHashMap<>();
   private Event.ApplicationStart application = new Event.ApplicationStart(null, null, null, 0);
   private String version;
   private String manager = "sort";
@@ -69,6 +71,11 @@ public final class Analysis {
     } else if (event instanceof Event.JobEnd job && open.containsKey(job.id())) {
       seen(job.time());
       endJob(open.get(job.id()), true, job.time());
+    } else if (event instanceof Event.QueryStart query && query.executionId() != null) {
+      queryNames.put(shortened(query.executionId()), shortened(query.description()));
+      if (queryNames.size() > MAX_QUERIES) {
+        queryNames.remove(queryNames.keySet().iterator().next());
+      }
     } else if (event instanceof Event.LogStart log) {
       version = shortened(log.version());
     } else if (event instanceof Event.Environment it && it.settings().manager() != null) {
@@ -102,8 +109,13 @@ public final class Analysis {
         job.name = shortened(stage.name());
       }
     }
-    if (event.labels() != null && event.labels().description() != null) {
-      job.name = shortened(event.labels().description());
+    Event.Labels labels = event.labels();
+    if (labels != null) {
+      // The names of a query's stages say nothing to its author.
+      job.name =
+          labels.description() != null
+              ? shortened(labels.description())
+              : queryNames.getOrDefault(labels.query(), job.name);
     }
     open.put(job.id, job);
   }

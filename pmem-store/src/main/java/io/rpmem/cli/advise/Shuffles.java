@@ -14,7 +14,7 @@ import java.util.Set;
  */
 final class Shuffles {
   /** An older shuffle is taken to be gone, which bounds the memory. */
-  static final int REMEMBERED = 20_000;
+  private static final int REMEMBERED = 20_000;
 
   /** Stands for the RDD of a stage that the log does not describe. */
   static final int NO_RDD = -1;

@@ -15,6 +15,7 @@ public sealed interface Event {
           "SparkListenerEnvironmentUpdate", Environment.class,
           "SparkListenerApplicationStart", ApplicationStart.class,
           "SparkListenerApplicationEnd", ApplicationEnd.class,
+          "org.apache.spark.sql.execution.ui.SparkListenerSQLExecutionStart", QueryStart.class,
           "SparkListenerJobStart", JobStart.class,
           "SparkListenerJobEnd", JobEnd.class,
           "SparkListenerTaskEnd", TaskEnd.class);
@@ -41,6 +42,9 @@ public sealed interface Event {
   /** Missing if the driver was killed. */
   record ApplicationEnd(@JsonProperty("Timestamp") long time) implements Event {}
 
+  /** Comes before the jobs of a query. */
+  record QueryStart(String executionId, String description) implements Event {}
+
   /** The stages include those that will be skipped, because their output is there already. */
   record JobStart(
       @JsonProperty(value = "Job ID", required = true) int id,
@@ -49,8 +53,10 @@ public sealed interface Event {
       @JsonProperty("Properties") Labels labels)
       implements Event {}
 
-  /** What the user calls a job, or null. */
-  record Labels(@JsonProperty("spark.job.description") String description) {}
+  /** What the user calls a job, and the query that it is a part of. Either may be null. */
+  record Labels(
+      @JsonProperty("spark.job.description") String description,
+      @JsonProperty("spark.sql.execution.id") String query) {}
 
   /** The first RDD is the one that the stage computes. */
   record Stage(

@@ -3,8 +3,10 @@ package io.rpmem.cli.eventlog;
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
+import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import java.io.CharConversionException;
@@ -20,8 +22,15 @@ public final class LogReader {
   @JsonIgnoreProperties(ignoreUnknown = true)
   private interface SkipsUnknownFields {}
 
+  /** A long chain of joins or unions nests deeper than Jackson allows by itself. */
+  private static final int MAX_PLAN_DEPTH = 100_000;
+
   private static final ObjectMapper JSON =
-      JsonMapper.builder()
+      JsonMapper.builder(
+              JsonFactory.builder()
+                  .streamReadConstraints(
+                      StreamReadConstraints.builder().maxNestingDepth(MAX_PLAN_DEPTH).build())
+                  .build())
           .addMixIn(Record.class, SkipsUnknownFields.class)
           .disable(JsonParser.Feature.AUTO_CLOSE_SOURCE)
           .withConfigOverride(

@@ -68,10 +68,7 @@ final class Page {
         Stream.of(
             tile("Written", bytes(Figure.WRITTEN_BYTES), "by " + count(Figure.MAPS, "map")),
             tile("Read", Words.bytes(totals.readBytes()), "in " + count(Figure.READS, "read")),
-            tile(
-                "Read latency, median",
-                waited(totals, 50),
-                "99th percentile " + waited(totals, 99)),
+            tile("Median latency", waited(totals, 50), "99th " + waited(totals, 99)),
             tile("Spilled", bytes(Figure.SPILLED_BYTES), "in " + count(Figure.SPILLS, "spill")),
             tile("Failovers", Words.count(totals.get(Figure.FAILOVERS)), "to another server")));
   }

@@ -2,6 +2,7 @@ package org.apache.spark.shuffle.rpmem.ui;
 
 import java.util.NoSuchElementException;
 import java.util.function.Supplier;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.spark.shuffle.rpmem.compat.SparkPage;
 import org.apache.spark.shuffle.rpmem.ledger.Snapshot;
 import org.apache.spark.ui.SparkUI;
@@ -9,6 +10,8 @@ import org.apache.spark.ui.SparkUITab;
 
 /** The tab. Spark serves it behind the same filters and access lists as its own. */
 public final class Tab extends SparkUITab {
+  private static final int MAX_LABEL_CHARS = 200;
+
   private Tab(SparkUI ui) {
     super(ui, "rpmem");
   }
@@ -33,9 +36,12 @@ public final class Tab extends SparkUITab {
   private static Html stageLink(SparkUI ui, String basePath, int stageId) {
     try {
       var stage = ui.store().lastStageAttempt(stageId);
+      // The name of a query's stage says nothing to its author.
+      String label = stage.description().isDefined() ? stage.description().get() : stage.name();
+      String shown = StringUtils.abbreviate(label, MAX_LABEL_CHARS);
       return Html.of(
           "<a href=\"%s/stages/stage/?id=%s&amp;attempt=%s\" title=\"%s\">Stage %s: %s</a>",
-          basePath, stageId, stage.attemptId(), stage.name(), stageId, stage.name());
+          basePath, stageId, stage.attemptId(), shown, stageId, shown);
     } catch (NoSuchElementException forgotten) {
       return Html.of("Stage %s", stageId);
     }
