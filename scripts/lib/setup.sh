@@ -88,6 +88,8 @@ pip_folder() {
   printf '%s\n' "$folder"
 }
 
+host_release() { sed -n 's/^VERSION_CODENAME=//p' /etc/os-release; }
+
 # debian_folder RELEASE ARCHITECTURE PACKAGE...: unpacks Debian's packages, with all that they need,
 # into a cache folder, and prints it. An apt state of its own leaves the host as it is.
 debian_folder() {
@@ -99,7 +101,7 @@ debian_folder() {
     mkdir -p "$partial"/apt/{lists,archives}/partial
     touch "$partial/apt/status"
     # shellcheck disable=SC2016 # apt expands it.
-    mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' | grep -m 1 '/debian/$')
+    mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' "Release: $(host_release)" | head -n 1)
     echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $1 main" >"$partial/apt/list"
     local apt=(apt-get -qq -o "APT::Architecture=$2" -o "APT::Architectures=$2"
       -o "Dir::Etc::SourceList=$partial/apt/list" -o Dir::Etc::SourceParts=-
