@@ -15,6 +15,7 @@ import io.rpmem.it.launch.Drivers;
 import io.rpmem.it.launch.Heavy;
 import io.rpmem.it.launch.Launch;
 import io.rpmem.it.launch.OnSpark;
+import io.rpmem.it.launch.Slow;
 import io.rpmem.it.launch.SparkInstall;
 import io.rpmem.it.servers.HistoryServer;
 import io.rpmem.it.servers.Server;
@@ -111,6 +112,7 @@ class AdviseTest {
   }
 
   @Heavy
+  @Slow
   @Test
   void theAdvisedPoolHoldsTheJobWithNoOverflow() throws Exception {
     Path logs = drivers.spark().folder("advise-pool");
@@ -136,6 +138,7 @@ class AdviseTest {
   }
 
   @Heavy
+  @Slow
   @Test
   void aRolledLogIsReadBeforeAndAfterTheHistoryServerCompactsIt() throws Exception {
     Path logs = drivers.spark().folder("advise-rolled");

@@ -27,7 +27,7 @@ public record Work(
     long blocks = read.remoteBlocks() + read.localBlocks();
     // A Python task waits for blocks on one thread while it writes on another.
     double counted =
-        Math.min(metrics.runMillis(), read.waitMillis() + metrics.write().nanos() / 1e6);
+        Math.min((double) metrics.runMillis(), read.waitMillis() + metrics.write().nanos() / 1e6);
     return new Work(
         1,
         metrics.runMillis(),

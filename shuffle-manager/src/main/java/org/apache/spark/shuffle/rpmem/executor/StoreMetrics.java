@@ -46,7 +46,7 @@ public final class StoreMetrics implements Source {
             Figure.OVERFLOW_READ_BYTES,
             Figure.SPILLS,
             Figure.SPILLED_BYTES)) {
-      add(figure.key(), () -> total(figure));
+      addGauge(figure.key(), () -> total(figure));
     }
     if (onServers) {
       addNumber("failovers", StoreStats::failovers);
@@ -71,14 +71,14 @@ public final class StoreMetrics implements Source {
   }
 
   private void addName(String name, Function<MapStore, String> value) {
-    add(name, () -> store.get().map(value).orElse("unknown"));
+    addGauge(name, () -> store.get().map(value).orElse("unknown"));
   }
 
   private void addNumber(String name, Function<StoreStats, Long> value) {
-    add(name, () -> store.get().map(MapStore::stats).map(value).orElse(0L));
+    addGauge(name, () -> store.get().map(MapStore::stats).map(value).orElse(0L));
   }
 
-  private void add(String name, Gauge<Object> gauge) {
+  private void addGauge(String name, Gauge<Object> gauge) {
     registry.register(name, gauge);
   }
 

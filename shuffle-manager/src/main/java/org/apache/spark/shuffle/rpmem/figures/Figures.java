@@ -8,6 +8,7 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /** A count for each {@link Figure}, and a histogram of how long reads waited. Not thread-safe. */
+@SuppressWarnings("EnumOrdinal") // Only between a driver and its executors. Logs have the keys.
 public final class Figures {
   /** The longest wait in each bucket: 0.1, 0.2, 0.5 ms and so on to 10 s, then any longer. */
   public static final List<Long> WAIT_LIMITS_MICROS =
