@@ -284,7 +284,7 @@ class SortAtStoreTest {
         .mapToObj(
             i ->
                 new Tuple2<>(
-                    FIRST_KEY + i * 37 % 100 * 7, Payload.bytes(Payload.key(map, i), valueBytes)))
+                    FIRST_KEY + i * 37L % 100 * 7, Payload.bytes(Payload.key(map, i), valueBytes)))
         .toList();
   }
 

@@ -53,6 +53,7 @@ class SortTest {
   private static final int RECORD_BYTES = 32;
   private static final int RECORDS_PER_FRAME = Frame.MAX_CONTENT_BYTES / RECORD_BYTES;
 
+  @SuppressWarnings("ArrayRecordComponent") // It is never compared.
   private record Piece(int flags, byte[] payload) {}
 
   @RegisterExtension final Stores stores = new Stores();
