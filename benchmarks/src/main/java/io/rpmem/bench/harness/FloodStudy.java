@@ -193,10 +193,10 @@ public final class FloodStudy {
         small.run(SORT, "warm-up");
       }
       for (int round = 0; round < repeats; round++) {
-        alone.add(small.run(SORT, "alone").wallSeconds());
+        alone.add(timed(small, "alone"));
         try (Flood flood = flood("flood")) {
           Thread.sleep(LEAD_SECONDS * 1000L);
-          beside.add(small.run(SORT, "beside a flood").wallSeconds());
+          beside.add(timed(small, "beside a flood"));
         }
         awaitApplications(1);
       }
@@ -208,10 +208,20 @@ public final class FloodStudy {
       small.run(SORT, "alone");
       try (Flood flood = flood("weight-1000")) {
         Thread.sleep(1000);
-        List<Double> seconds = List.of(small.run(SORT, "beside a heavy flood").wallSeconds());
+        List<Double> seconds = List.of(timed(small, "beside a heavy flood"));
         add(name, "a flood of weight 1000 (control)", seconds, alone, false);
       }
     }
+  }
+
+  private static double timed(Application small, String purpose) {
+    Sample run = small.run(SORT, purpose);
+    System.err.printf(
+        "Maps took %.2f s and reducers %.2f s, whose tasks waited %.2f s for reads%n",
+        run.tasks().mapStageSeconds(),
+        run.tasks().reduceStageSeconds(),
+        run.tasks().fetchWaitSeconds());
+    return run.wallSeconds();
   }
 
   /** The hog wants twice the pool. */

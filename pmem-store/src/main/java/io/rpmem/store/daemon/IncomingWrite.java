@@ -64,6 +64,7 @@ final class IncomingWrite {
 
   CompletableFuture<byte[]> begin(ServerRequest.Begin request, SharedBuffer buffer) {
     Space space = tenant.space;
+    tenant.stir();
     return step(
         () -> {
           if (seat.isCompletedExceptionally()) {

@@ -26,7 +26,7 @@ import java.util.function.Consumer;
  */
 final class PacedReads {
   /** What has been handed out cannot be called back when another application wakes up. */
-  private static final long PAGE_IN_COMPANY_BYTES = 2 << 20;
+  private static final long PAGE_IN_COMPANY_BYTES = 1 << 20;
 
   /** Past this, the oldest leases are taken to have run out unreleased. */
   private static final int MAX_LEASES = 4096;
@@ -59,8 +59,12 @@ final class PacedReads {
           .thenApply(reply -> noting(reply, page -> tenant.reads.count(page.bytes())));
     }
     tenant.stir();
+    boolean alone = tenant.reads.isAlone();
+    long mostBytes = alone ? Page.MAX_BYTES : PAGE_IN_COMPANY_BYTES;
     FairShare.Turn turn =
-        locate.urgent() ? tenant.reads.ask(Page.MAX_URGENT_BYTES) : tenant.reads.tryAhead();
+        locate.urgent()
+            ? tenant.reads.ask(Page.MAX_URGENT_BYTES)
+            : tenant.reads.tryAhead(mostBytes);
     if (turn == null) {
       Peer peer = tenant.space.regions().peer();
       return CompletableFuture.completedFuture(
@@ -69,8 +73,6 @@ final class PacedReads {
     synchronized (this) {
       unanswered.add(turn);
     }
-    boolean alone = tenant.reads.isAlone();
-    long mostBytes = alone ? Page.MAX_BYTES : PAGE_IN_COMPANY_BYTES;
     // Gathering a page takes a while, and the RPC thread is everyone's.
     return turn.ready()
         .thenComposeAsync(

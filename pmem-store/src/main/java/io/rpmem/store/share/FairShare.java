@@ -161,8 +161,8 @@ public final class FairShare {
      * Starts a turn that nobody waits for, and whose end may therefore come long after its bytes
      * have moved. Returns null if the flow is paced among active others.
      */
-    public Turn tryAhead() {
-      Turn turn = new Turn(this, 0);
+    public Turn tryAhead(long mostBytes) {
+      Turn turn = new Turn(this, mostBytes);
       change(
           () -> {
             noteActivity();

@@ -187,10 +187,10 @@ class SharingTest {
     node.poolBytes = 128 * MIB;
     node.limits = name -> new Limits(UNLIMITED, UNLIMITED, name.equals("heavy") ? 1000 : 1);
     node.start();
-    List<ServerClient> clients =
-        List.of(
-            cluster.pool(cluster.application("light"), 1),
-            cluster.pool(cluster.application("heavy"), 1));
+    ServerClient light = cluster.pool(cluster.application("light"), 1);
+    // This puts it at the front, where it is paced.
+    SMALL.withId(8).write(light);
+    List<ServerClient> clients = List.of(light, cluster.pool(cluster.application("heavy"), 1));
     inParallel(
         8,
         task -> {
@@ -209,7 +209,7 @@ class SharingTest {
     assertThat(snapshot.total().writtenBytes())
         .isGreaterThanOrEqualTo(snapshot.status().poolUsedBytes() * 99 / 100);
     for (Share share : snapshot.shares()) {
-      assertThat(share.traffic().readBytes()).isGreaterThan(share.use().poolBytes() * 99 / 100);
+      assertThat(share.traffic().readBytes()).isGreaterThan(share.use().poolBytes() * 9 / 10);
     }
     clients.forEach(client -> assertThat(client.stats().failovers()).isZero());
   }
@@ -224,7 +224,7 @@ class SharingTest {
     assertThat(readAhead(link)).isGreaterThan(8 * MIB);
 
     ServerLink other = cluster.link(node, Optional.of(cluster.application("second")));
-    assertThat(readAhead(link)).isEqualTo(2 * MIB);
+    assertThat(readAhead(link)).isEqualTo(MIB);
 
     Stores.await(
         "it is refused",

@@ -92,7 +92,7 @@ class FairShareTest {
 
     assertThat(only.movedBytes).isPositive();
     assertThat(only.flow.waitNanos()).isZero();
-    assertThat(only.flow.tryAhead()).isNotNull();
+    assertThat(only.flow.tryAhead(MIB)).isNotNull();
   }
 
   @Property(seed = "5")
@@ -147,13 +147,13 @@ class FairShareTest {
     Link.User other = link.new User(1);
     Link.User flood = link.new User(1).start(4);
     link.runFor(GIB / 2);
-    assertThat(flood.flow.tryAhead()).isNotNull();
+    assertThat(flood.flow.tryAhead(MIB)).isNotNull();
 
-    assertThat(other.flow.tryAhead()).isNotNull();
-    assertThat(flood.flow.tryAhead()).isNull();
+    assertThat(other.flow.tryAhead(MIB)).isNotNull();
+    assertThat(flood.flow.tryAhead(MIB)).isNull();
 
     link.run(FairShare.QUIET_NANOS);
-    assertThat(flood.flow.tryAhead()).isNotNull();
+    assertThat(flood.flow.tryAhead(MIB)).isNotNull();
   }
 
   @Example
