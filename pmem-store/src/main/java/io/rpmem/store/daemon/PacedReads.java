@@ -17,6 +17,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 
 /**
@@ -54,12 +55,15 @@ final class PacedReads {
       }
       return tenant.locates.handle(connectionId, request, Page.MAX_BYTES);
     }
+    boolean alone = tenant.reads.isAlone();
+    // Building a page takes a while, and the RPC thread is everyone's.
+    Executor builder = alone ? Runnable::run : tenant.lane;
     if (!bootId.equals(Locate.NO_MAPPING) && bootId.equals(locate.bootId())) {
-      return locate(locate, Page.MAX_BYTES)
+      return CompletableFuture.supplyAsync(() -> locate(locate, Page.MAX_BYTES), builder)
+          .thenCompose(reply -> reply)
           .thenApply(reply -> noting(reply, page -> tenant.reads.count(page.bytes())));
     }
     tenant.stir();
-    boolean alone = tenant.reads.isAlone();
     long mostBytes = alone ? Page.MAX_BYTES : PAGE_IN_COMPANY_BYTES;
     FairShare.Turn turn =
         locate.urgent()
@@ -73,14 +77,13 @@ final class PacedReads {
     synchronized (this) {
       unanswered.add(turn);
     }
-    // Gathering a page takes a while, and the RPC thread is everyone's.
     return turn.ready()
         .thenComposeAsync(
             ready ->
                 turn.isOver()
                     ? CompletableFuture.failedFuture(new IOException("the connection has closed"))
-                    : IoWork.inFuture(() -> locate(locate, mostBytes)),
-            alone ? Runnable::run : tenant.lane)
+                    : locate(locate, mostBytes),
+            builder)
         .thenApply(reply -> noting(reply, page -> lease(turn, page)))
         .whenComplete(
             (reply, failure) -> Optional.ofNullable(answered(turn)).ifPresent(FairShare.Turn::end));
@@ -97,8 +100,8 @@ final class PacedReads {
     turns.forEach(FairShare.Turn::end);
   }
 
-  private CompletableFuture<byte[]> locate(Locate locate, long mostBytes) throws IOException {
-    return tenant.locates.handle(connectionId, locate, mostBytes);
+  private CompletableFuture<byte[]> locate(Locate locate, long mostBytes) {
+    return IoWork.inFuture(() -> tenant.locates.handle(connectionId, locate, mostBytes));
   }
 
   private static byte[] noting(byte[] reply, Consumer<Page> note) {

@@ -30,10 +30,10 @@ import java.util.concurrent.CompletableFuture;
  */
 public final class FairShare {
   /** How far behind a flow can fall, and so the burst in which a light user goes first. */
-  static final long CREDIT_BYTES = 256 << 20;
+  private static final long CREDIT_BYTES = 256 << 20;
 
   /** A flow that is no further behind than this is at the front. */
-  static final long ABREAST_BYTES = 8 << 20;
+  private static final long ABREAST_BYTES = 8 << 20;
 
   /** A request costs the server something, however few bytes it moves. */
   private static final long LEAST_COST_BYTES = 16 << 10;
