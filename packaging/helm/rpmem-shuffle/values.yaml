@@ -10,6 +10,10 @@ existingSecret: ""
 # The pods' user and group. It is not Spark's, so that no executor can open a pool on a host's volume.
 user: 7461
 
+# Quotas and weights, as in a server's conf file. Running servers take a change.
+limits: |
+  quota = unlimited
+
 port: 7461
 metricsPort: 7462
 

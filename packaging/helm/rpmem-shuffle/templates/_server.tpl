@@ -58,6 +58,7 @@ spec:
       image: {{ required "Set image to the one that you built from docker/Dockerfile." $all.image | quote }}
       command: [/opt/rpmem/bin/rpmem, server]
       args:
+        - --conf=/conf/server.conf
         - --host={{ .host }}
         - --port={{ $all.port }}
         - --metrics-port={{ $all.metricsPort }}
@@ -96,6 +97,7 @@ spec:
         - {name: pool, mountPath: /pool}
         - {name: overflow, mountPath: /overflow}
         - {name: secret, mountPath: /etc/rpmem, readOnly: true}
+        - {name: conf, mountPath: /conf, readOnly: true}
         - {name: tmp, mountPath: /tmp}
   volumes:
     - name: pool
@@ -106,6 +108,8 @@ spec:
       secret:
         secretName: {{ include "rpmem.secretName" .root | quote }}
         defaultMode: 0440
+    - name: conf
+      configMap: {name: {{ .root.Release.Name }}-conf}
     # The native library is unpacked here.
     - name: tmp
       emptyDir: {}
