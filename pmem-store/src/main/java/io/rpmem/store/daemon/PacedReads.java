@@ -29,6 +29,9 @@ final class PacedReads {
   /** What has been handed out cannot be called back when another application wakes up. */
   private static final long PAGE_IN_COMPANY_BYTES = 1 << 20;
 
+  /** Looking up this many takes longer than a hand-off to another thread. */
+  private static final int MANY_MAPS = 256;
+
   /** Past this, the oldest leases are taken to have run out unreleased. */
   private static final int MAX_LEASES = 4096;
 
@@ -57,7 +60,7 @@ final class PacedReads {
     }
     boolean alone = tenant.reads.isAlone();
     // Building a page takes a while, and the RPC thread is everyone's.
-    Executor builder = alone ? Runnable::run : tenant.lane;
+    Executor builder = alone && locate.mapIds().length < MANY_MAPS ? Runnable::run : tenant.lane;
     if (!bootId.equals(Locate.NO_MAPPING) && bootId.equals(locate.bootId())) {
       return CompletableFuture.supplyAsync(() -> locate(locate, Page.MAX_BYTES), builder)
           .thenCompose(reply -> reply)
