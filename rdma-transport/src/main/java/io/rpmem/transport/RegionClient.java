@@ -224,7 +224,8 @@ public final class RegionClient implements AutoCloseable {
     return new IOException(
         failure
             + (errno == NativeException.ETIMEDOUT
-                ? ". " + names().silentPeer()
+                ? ". The peer is frozen or out of reach. Check that firewalls pass %s, or raise %s."
+                    .formatted(names().ports(), names().timeout())
                 : ". The peer has stopped or refused. If it is running, check that "
                     + names().interfaces()
                     + " names a network that both hosts are on."));

@@ -23,12 +23,6 @@ public record SettingNames(
           "spark.network.timeout",
           "Or lower spark.shuffle.rpmem.pool.size and spark.shuffle.rpmem.readBuffer.");
 
-  /** What to tell the user when the timeout has passed. */
-  public String silentPeer() {
-    return "The peer is frozen or out of reach. Check that firewalls pass %s, or raise %s."
-        .formatted(ports, timeout);
-  }
-
   public SettingNames withTimeout(String name) {
     return new SettingNames(provider, interfaces, ports, portsNeeded, name, pinLess);
   }

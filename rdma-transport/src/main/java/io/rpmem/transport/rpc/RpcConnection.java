@@ -184,8 +184,9 @@ public final class RpcConnection {
   }
 
   private String silence() {
-    return "no answer within %d ms. %s"
-        .formatted(config.timeout().toMillis(), config.names().silentPeer());
+    return ("no answer within %d ms. The peer is frozen or out of reach. Check that firewalls pass"
+            + " that port, or raise %s.")
+        .formatted(config.timeout().toMillis(), config.names().timeout());
   }
 
   private IOException failure(String reason) {
