@@ -1,5 +1,6 @@
 package io.rpmem.it;
 
+import static io.rpmem.it.jobs.Shuffles.roundTrip;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -7,11 +8,8 @@ import static org.junit.jupiter.api.Assumptions.abort;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.rpmem.it.driver.Await;
-import io.rpmem.it.driver.Check;
 import io.rpmem.it.driver.Settings;
-import io.rpmem.it.jobs.Answer;
 import io.rpmem.it.jobs.Payload;
-import io.rpmem.it.jobs.Shuffles;
 import io.rpmem.it.launch.Application;
 import io.rpmem.it.launch.Drivers;
 import io.rpmem.it.launch.Heavy;
@@ -41,12 +39,12 @@ class ContainerTest {
     try (Application application =
         withMounts("small-shm", "mount -t tmpfs -o size=64m x /dev/shm")) {
       Settings explicit = Settings.LOCAL.rpmem("pool.dir", "/dev/shm").rpmem("pool.size", "1g");
-      application.session(explicit).run(shuffle(100));
+      application.session(explicit).run(roundTrip(100));
       assertThat(Files.readAllLines(application.folder().resolve("driver.log")))
           .anyMatch(line -> line.contains("WARN") && line.contains("/dev/shm"));
 
-      application.session(Settings.LOCAL).run(shuffle(100));
-      application.session(Settings.LOCAL.rpmem("pool.dir", "/dev/shm")).run(shuffle(100));
+      application.session(Settings.LOCAL).run(roundTrip(100));
+      application.session(Settings.LOCAL.rpmem("pool.dir", "/dev/shm")).run(roundTrip(100));
     }
   }
 
@@ -71,19 +69,19 @@ class ContainerTest {
           .run(
               driver -> {
                 driver.allowFailures();
-                shuffle(1).run(driver);
+                roundTrip(1).run(driver);
                 Path ballast = driver.poolDir().resolve("ballast");
                 assertThatIOException()
                     .isThrownBy(() -> Files.write(ballast, new byte[96 * Payload.MIB]));
 
                 // This touches pages of the pool for the first time. Unreserved, they raise SIGBUS.
-                shuffle(12).run(driver);
-                assertThatThrownBy(() -> shuffle(30).run(driver))
+                roundTrip(12).run(driver);
+                assertThatThrownBy(() -> roundTrip(30).run(driver))
                     .hasMessageContainingAll("No space left", Settings.PREFIX + "pool.size");
 
                 Files.delete(ballast);
                 driver.emptyStores();
-                shuffle(30).run(driver);
+                roundTrip(30).run(driver);
               });
     }
   }
@@ -118,7 +116,7 @@ class ContainerTest {
             .session(Settings.LOCAL)
             .run(
                 driver -> {
-                  shuffle(600).run(driver);
+                  roundTrip(600).run(driver);
                   // The pool must have left room for the whole heap, which a job may use later.
                   List<byte[]> heap = new ArrayList<>();
                   while (heap.size() < 4_000) {
@@ -129,12 +127,6 @@ class ContainerTest {
     } finally {
       Await.passing(() -> assertThat(group.toFile().delete()).as("%s removed", group).isTrue());
     }
-  }
-
-  private static Check shuffle(int mibPerMap) {
-    return driver ->
-        assertThat(Answer.of(Shuffles.byHash(Payload.rdd(driver.sc(), 2, mibPerMap), 2)))
-            .isEqualTo(Payload.answer(2, mibPerMap));
   }
 
   /** Starts a driver that alone sees the mounts. They go when it ends. */

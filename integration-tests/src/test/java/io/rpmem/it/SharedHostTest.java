@@ -1,13 +1,10 @@
 package io.rpmem.it;
 
+import static io.rpmem.it.jobs.Shuffles.roundTrip;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rpmem.it.driver.Check;
 import io.rpmem.it.driver.Driver;
 import io.rpmem.it.driver.Settings;
-import io.rpmem.it.jobs.Answer;
-import io.rpmem.it.jobs.Payload;
-import io.rpmem.it.jobs.Shuffles;
 import io.rpmem.it.launch.Application;
 import io.rpmem.it.launch.Drivers;
 import io.rpmem.it.launch.Heavy;
@@ -38,17 +35,17 @@ class SharedHostTest {
   @Test
   void poolsGoWithTheirApplicationAndAKilledOnesIsReclaimed() throws IOException {
     try (Application victim = drivers.launch("victim", same -> same, command -> {})) {
-      victim.session(settings).run(shuffle(1));
+      victim.session(settings).run(roundTrip(1));
       List<String> victims = victim.session(settings).call(Driver::stores);
-      drivers.ours(settings).run(shuffle(2));
+      drivers.ours(settings).run(roundTrip(2));
       assertThat(drivers.ours(settings).call(Driver::stores)).hasSize(2).containsAll(victims);
       drivers.ours().stopContext();
-      victim.session(settings).run(shuffle(1));
+      victim.session(settings).run(roundTrip(1));
       assertThat(victim.session(settings).call(Driver::stores)).isEqualTo(victims);
 
       victim.kill();
       assertThat(pools).isDirectoryContaining("glob:**/" + victims.get(0) + "*.pool");
-      drivers.ours(settings).run(shuffle(2));
+      drivers.ours(settings).run(roundTrip(2));
 
       assertThat(drivers.ours(settings).call(Driver::stores)).hasSize(1).isNotEqualTo(victims);
       drivers.ours().stopContext();
@@ -63,19 +60,13 @@ class SharedHostTest {
       for (int round = 0; round < 8; round++) {
         List<Application> both = List.of(drivers.ours(), rival);
         CompletableFuture<Void> other =
-            CompletableFuture.runAsync(() -> rival.session(settings).run(shuffle(1)));
-        drivers.ours(settings).run(shuffle(2));
+            CompletableFuture.runAsync(() -> rival.session(settings).run(roundTrip(1)));
+        drivers.ours(settings).run(roundTrip(2));
         other.join();
 
         assertThat(drivers.ours(settings).call(Driver::stores)).hasSize(2);
         both.forEach(Application::stopContext);
       }
     }
-  }
-
-  private static Check shuffle(int mib) {
-    return driver ->
-        assertThat(Answer.of(Shuffles.byHash(Payload.rdd(driver.sc(), 2, mib), 2)))
-            .isEqualTo(Payload.answer(2, mib));
   }
 }

@@ -1,5 +1,8 @@
 package io.rpmem.it.jobs;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rpmem.it.driver.Check;
 import io.rpmem.it.driver.Driver;
 import io.rpmem.it.driver.Flags;
 import java.io.IOException;
@@ -29,6 +32,13 @@ public final class Shuffles {
 
   public static <K, V> JavaPairRDD<K, V> byHash(JavaPairRDD<K, V> input, int reducers) {
     return Format.KRYO.on(input.partitionBy(new HashPartitioner(reducers)));
+  }
+
+  /** Shuffles that much from each of two maps, and checks the answer. */
+  public static Check roundTrip(int mibPerMap) {
+    return driver ->
+        assertThat(Answer.of(byHash(Payload.rdd(driver.sc(), 2, mibPerMap), 2)))
+            .isEqualTo(Payload.answer(2, mibPerMap));
   }
 
   /** Returns the nearest shuffle among the RDD's first parents. */

@@ -33,13 +33,13 @@ final class Growth {
     readings.forEach(
         (subject, values) -> {
           Measure measure = subject.measure();
-          if (growth(values) > measure.allowance * measure.unit) {
+          if (growth(measure, values) > measure.allowance * measure.unit) {
             faults.add(
                 "growth in %s (%s): %d, with %d allowed"
                     .formatted(
                         subject.process(),
                         measure.title,
-                        growth(values) / measure.unit,
+                        growth(measure, values) / measure.unit,
                         measure.allowance));
           }
         });
@@ -54,14 +54,16 @@ final class Growth {
           table.append("%-18s %-25s".formatted(subject.process(), measure.title));
           values.forEach(value -> table.append(" %4d".formatted(value / measure.unit)));
           table.append(
-              "  growth %+d of %d%n".formatted(growth(values) / measure.unit, measure.allowance));
+              "  growth %+d of %d%n"
+                  .formatted(growth(measure, values) / measure.unit, measure.allowance));
         });
     return table.toString();
   }
 
-  private static long growth(List<Long> values) {
-    return median(values.subList(READINGS - QUARTER, READINGS))
-        - median(values.subList(QUARTER, 2 * QUARTER));
+  /** With no shuffle left, the servers should hold nothing, however early a leak began. */
+  private static long growth(Measure measure, List<Long> values) {
+    long before = measure == Measure.STORED ? 0 : median(values.subList(QUARTER, 2 * QUARTER));
+    return median(values.subList(READINGS - QUARTER, READINGS)) - before;
   }
 
   private static long median(List<Long> values) {

@@ -28,7 +28,7 @@ class GrowthTest {
   }
 
   @Test
-  void noByteMayPileUpOnTheServers() {
-    assertThat(faults(Measure.STORED, reading -> reading < 7 ? 0 : 1)).hasSize(1);
+  void noByteMayStayOnTheServers() {
+    assertThat(faults(Measure.STORED, reading -> 1)).hasSize(1);
   }
 }

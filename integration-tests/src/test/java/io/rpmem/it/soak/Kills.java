@@ -29,7 +29,7 @@ final class Kills {
 
   /** When this returns, every server is up, and every map has its copies. */
   Void runUntil(Deadline end) throws Exception {
-    while (end.sleep(upTo(25_000))) {
+    while (end.sleep(upTo(20_000))) {
       Workload victim = workloads.get(random.nextInt(workloads.size()));
       if (!awaitJob(victim, end)) {
         break;

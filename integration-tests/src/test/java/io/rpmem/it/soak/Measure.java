@@ -4,7 +4,8 @@ package io.rpmem.it.soak;
 enum Measure {
   HEAP("heap after GC, MiB", 1 << 20, 8),
   RESIDENT("resident, MiB", 1 << 20, 48),
-  FILES("open files", 1, 12),
+  /** A fabric connection has about ten, and outlasts a killed peer by two minutes. */
+  FILES("open files", 1, 40),
   THREADS("threads", 1, 24),
   STORED("pool and overflow, bytes", 1, 0);
 

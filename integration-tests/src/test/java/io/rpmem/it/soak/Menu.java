@@ -42,9 +42,10 @@ final class Menu {
       jobs.put(sql, driver -> Query.of(sql).run(driver).outcome().answer());
     }
     jobs.put("TeraSort", new TeraSort(3));
+    // A server merges only for a reader that asks it for 64 maps or more.
     jobs.put(
         "small blocks",
-        driver -> Answer.of(Shuffles.byHash(RddJob.pairs(driver.sc(), 40, ROWS, ROWS, 1), 40)));
+        driver -> Answer.of(Shuffles.byHash(RddJob.pairs(driver.sc(), 160, ROWS, ROWS, 1), 32)));
     jobs.put(
         "more than the pools hold",
         driver -> Answer.of(Shuffles.byHash(Payload.rdd(driver.sc(), 8, 12), 4)));

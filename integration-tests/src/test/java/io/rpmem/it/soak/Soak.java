@@ -138,12 +138,18 @@ public final class Soak {
           kills.summary());
     }
     System.out.println();
+    long mergedBytes = 0;
     for (Workload workload : workloads) {
       System.out.println(workload.summary());
+      mergedBytes += workload.mergedBytes();
       workload.stop();
     }
-    System.out.printf("%n%s%n", growth.table());
+    System.out.printf(
+        "Read from merged windows: %d KiB%n%n%s%n", mergedBytes >> 10, growth.table());
     List<String> faults = new ArrayList<>(growth.faults());
+    if (mergedBytes == 0 || workloads.stream().allMatch(each -> each.spilledBytes() == 0)) {
+      faults.add("the jobs never made a server merge, or never spilled");
+    }
     long left = storedAtRest();
     if (left > 0) {
       faults.add("the servers hold " + left + " bytes after every application has ended");

@@ -166,16 +166,19 @@ final class Workload {
     return jobs;
   }
 
-  String summary() throws Exception {
-    long mergedBytes = call("reading gauges", driver -> driver.gauges().get("mergedBytes"));
-    return "%s: %d jobs, %d tasks lost, %d fetch failures, %d MiB spilled, %d KiB read merged"
+  long spilledBytes() {
+    return tally.spilledBytes();
+  }
+
+  /** Killed executors have taken their counts with them. */
+  long mergedBytes() throws Exception {
+    return call("reading gauges", driver -> driver.gauges().get("mergedBytes"));
+  }
+
+  String summary() {
+    return "%s: %d jobs, %d tasks lost, %d fetch failures, %d MiB spilled"
         .formatted(
-            name,
-            jobs,
-            tally.failedTasks(),
-            tally.fetchFailures(),
-            tally.spilledBytes() >> 20,
-            mergedBytes >> 10);
+            name, jobs, tally.failedTasks(), tally.fetchFailures(), tally.spilledBytes() >> 20);
   }
 
   void stop() throws IOException {
