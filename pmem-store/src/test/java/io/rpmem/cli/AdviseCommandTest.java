@@ -117,6 +117,17 @@ class AdviseCommandTest {
   }
 
   @Test
+  void damageInTheMiddleOfALogInProgressIsNamed() throws IOException {
+    var log = new LogText().start("a", 1);
+    IntStream.range(0, 2000).forEach(id -> log.shuffle(id, 1));
+    byte[] bytes = packed("lz4", log.bytes());
+    Arrays.fill(bytes, 5000, 5100, (byte) 1);
+    Files.write(folder.resolve("log.lz4.inprogress"), bytes);
+
+    assertThat(advise(1).at("/applications/0/state").asText()).isEqualTo("damaged");
+  }
+
+  @Test
   void eachBadFileIsNamedWithWhatIsWrong() throws IOException {
     Files.writeString(folder.resolve("notes.txt"), "Dear all,\n");
     Files.createFile(folder.resolve("empty"));

@@ -11,7 +11,6 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import java.io.CharConversionException;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Consumer;
@@ -61,15 +60,16 @@ public final class LogReader {
   }
 
   private void readFile(Path file, boolean growing) {
-    try (InputStream bytes = new Unpacked(file)) {
-      readLines(file, new Lines(bytes), growing);
+    try (Unpacked bytes = new Unpacked(file)) {
+      readLines(file, bytes, growing);
     } catch (IOException e) {
       damaged = true;
       problems.report(file, e);
     }
   }
 
-  private void readLines(Path file, Lines lines, boolean growing) {
+  private void readLines(Path file, Unpacked bytes, boolean growing) throws IOException {
+    var lines = new Lines(bytes);
     long line = 0;
     long bad = 0;
     long firstBad = 0;
@@ -85,7 +85,7 @@ public final class LogReader {
         }
       }
     } catch (IOException e) {
-      if (!growing) {
+      if (!growing || !bytes.reachedTheEnd()) {
         report(
             file,
             "is cut off or damaged at line %d: %s".formatted(Math.max(1, line), e.getMessage()));

@@ -5,6 +5,8 @@ import com.ning.compress.lzf.LZFInputStream;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.channels.Channels;
+import java.nio.channels.SeekableByteChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.zip.GZIPInputStream;
@@ -17,11 +19,20 @@ import org.xerial.snappy.SnappyInputStream;
  * because the history server packs a compacted file by its own settings, whatever its name says.
  */
 final class Unpacked extends InputStream {
+  private final SeekableByteChannel channel;
+  private final long fileBytes;
   private final InputStream file;
   private InputStream unpacked;
 
   Unpacked(Path path) throws IOException {
-    file = new BufferedInputStream(Files.newInputStream(path));
+    fileBytes = Files.size(path);
+    channel = Files.newByteChannel(path);
+    file = new BufferedInputStream(Channels.newInputStream(channel));
+  }
+
+  /** Tells a failure at the file's end, where it may be being written, from one before that. */
+  boolean reachedTheEnd() throws IOException {
+    return channel.position() >= fileBytes;
   }
 
   @Override
