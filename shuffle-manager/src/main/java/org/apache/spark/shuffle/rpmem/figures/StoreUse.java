@@ -91,6 +91,22 @@ public record StoreUse(
     return new StoreUse(name, server, GONE, medium, provider, poolBytes, 0, 0, 0, peakBytes);
   }
 
+  /** Also true if the two are the same. */
+  public boolean differsOnlyInOthersUse(StoreUse other) {
+    return other.equals(
+        new StoreUse(
+            name,
+            server,
+            state,
+            medium,
+            provider,
+            poolBytes,
+            other.usedBytes,
+            ownBytes,
+            overflowBytes,
+            peakBytes));
+  }
+
   /** This look, with the peak of an earlier one. */
   public StoreUse after(StoreUse earlier) {
     long peak = Math.max(peakBytes, earlier.peakBytes);

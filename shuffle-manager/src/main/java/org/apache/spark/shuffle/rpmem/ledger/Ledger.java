@@ -50,15 +50,21 @@ public final class Ledger {
     }
   }
 
-  /** Returns the store as it is now kept, or nothing if that has not changed. */
+  /**
+   * Returns the store as it is now kept, or nothing if there is no news for the log. What other
+   * applications do on a server is none, or a small application's log would grow with their work.
+   */
   synchronized Optional<StoreUse> update(long time, StoreUse look) {
     StoreUse before = stores.get(look.name());
     StoreUse now = before == null ? look : look.after(before);
     // An executor never returns, but its last report may arrive after the news of its end.
-    if (now.equals(before) || (before != null && before.gone() && !before.server())) {
+    if (before != null && before.gone() && !before.server()) {
       return Optional.empty();
     }
     stores.put(now.name(), now);
+    if (before != null && now.differsOnlyInOthersUse(before)) {
+      return Optional.empty();
+    }
     poolBytes += now.ownBytes() - (before == null ? 0 : before.ownBytes());
     overflowBytes += now.overflowBytes() - (before == null ? 0 : before.overflowBytes());
     timeline.add(new Timeline.Point(time, poolBytes, overflowBytes));

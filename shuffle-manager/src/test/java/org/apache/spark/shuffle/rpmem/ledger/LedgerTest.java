@@ -74,6 +74,18 @@ class LedgerTest {
     assertThat(ledger.poolBytes()).isZero();
   }
 
+  @Test
+  void otherApplicationsUseOfAServerIsShownButNotLogged() {
+    assertThat(ledger.update(1, server(10, 5))).isPresent();
+    assertThat(ledger.update(2, server(20, 5))).isEmpty();
+    assertThat(ledger.snapshot().stores()).containsExactly(server(20, 5));
+    assertThat(ledger.update(3, server(20, 6))).isPresent();
+  }
+
+  private static StoreUse server(long usedBytes, long ownBytes) {
+    return new StoreUse("h:1", true, StoreUse.UP, "tmpfs", "tcp", 99, usedBytes, ownBytes, 0, 0);
+  }
+
   private static StoreUse executor(String id, long bytes) {
     return new StoreUse(id, false, StoreUse.UP, "tmpfs", "tcp", 1000, bytes, bytes, 0, 0);
   }
