@@ -62,8 +62,8 @@ final class PacedReads {
     // Building a page takes a while, and the RPC thread is everyone's.
     Executor builder = alone && locate.mapIds().length < MANY_MAPS ? Runnable::run : tenant.lane;
     if (!bootId.equals(Locate.NO_MAPPING) && bootId.equals(locate.bootId())) {
-      return CompletableFuture.supplyAsync(() -> locate(locate, Page.MAX_BYTES), builder)
-          .thenCompose(reply -> reply)
+      return CompletableFuture.completedFuture(locate)
+          .thenComposeAsync(mapped -> locate(mapped, Page.MAX_BYTES), builder)
           .thenApply(reply -> noting(reply, page -> tenant.reads.count(page.bytes())));
     }
     tenant.stir();
