@@ -1,2 +1,2 @@
-/** Internal. The layouts of map output that both executors and servers read: frames and items. */
+/** Internal. The layouts that both executors and servers read: frames, items and varints. */
 package io.rpmem.store.format;

@@ -1,6 +1,10 @@
 package io.rpmem.store.maps;
 
+import io.rpmem.store.format.Varint;
 import java.io.IOException;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
 import java.util.Arrays;
 
 /**
@@ -18,11 +22,13 @@ final class RunIndex {
   static final long MAX_RUN_BYTES = 1L << 31;
 
   private static final int GROUP_SEGMENTS = 16;
-  private static final int MAX_SEGMENT_RECORD_BYTES = 10;
+  private static final int MAX_SEGMENT_RECORD_BYTES = 2 * Varint.MAX_BYTES;
   private static final int PARTITION = 0;
   private static final int SEGMENT_OFFSET = 4;
   private static final int GROUP_OFFSET = 8;
   private static final int ENTRY_BYTES = 12;
+  private static final VarHandle INTS =
+      MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
 
   /** Even data needs one or two guesses. After that, halving bounds the search. */
   private static final int GUESSES = 3;
@@ -84,8 +90,8 @@ final class RunIndex {
       if (groups.length - groupBytes < MAX_SEGMENT_RECORD_BYTES) {
         groups = Arrays.copyOf(groups, 2 * groups.length);
       }
-      putVarint(partition - nextPartition);
-      putVarint((int) bytes);
+      groupBytes = Varint.write(groups, groupBytes, partition - nextPartition);
+      groupBytes = Varint.write(groups, groupBytes, (int) bytes);
       nextPartition = partition + 1;
       segmentBytes += bytes;
     }
@@ -113,14 +119,6 @@ final class RunIndex {
       putInt(entries, entryBytes + SEGMENT_OFFSET, (int) segmentBytes);
       putInt(entries, entryBytes + GROUP_OFFSET, groupBytes);
       entryBytes += ENTRY_BYTES;
-    }
-
-    private void putVarint(int value) {
-      int rest = value;
-      for (; (rest & ~0x7f) != 0; rest >>>= 7) {
-        groups[groupBytes++] = (byte) (rest | 0x80);
-      }
-      groups[groupBytes++] = (byte) rest;
     }
   }
 
@@ -199,27 +197,17 @@ final class RunIndex {
     }
 
     private int getVarint() {
-      int value = 0;
-      for (int shift = 0; ; shift += 7) {
-        byte part = group[at++];
-        value |= (part & 0x7f) << shift;
-        if (part >= 0) {
-          return value;
-        }
-      }
+      int value = Varint.read(group, at);
+      at += Varint.sizeOf(value);
+      return value;
     }
   }
 
   private static void putInt(byte[] bytes, int at, int value) {
-    for (int i = 0; i < Integer.BYTES; i++) {
-      bytes[at + i] = (byte) (value >>> (8 * i));
-    }
+    INTS.set(bytes, at, value);
   }
 
   private static int getInt(byte[] bytes, int at) {
-    return (bytes[at] & 0xff)
-        | (bytes[at + 1] & 0xff) << 8
-        | (bytes[at + 2] & 0xff) << 16
-        | bytes[at + 3] << 24;
+    return (int) INTS.get(bytes, at);
   }
 }
