@@ -24,6 +24,9 @@ import org.slf4j.LoggerFactory;
 public final class ApplicationKeeper implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(ApplicationKeeper.class);
 
+  /** A server may never return. One that does keeps any later ones until the application ends. */
+  private static final int MAX_OWED_SHUFFLES = 100_000;
+
   private final Dialer dialer;
   private final Servers servers;
 
@@ -101,7 +104,11 @@ public final class ApplicationKeeper implements AutoCloseable {
   /** Also reaches the servers that are away now, when they return. */
   public void freeShuffle(int shuffleId) {
     long now = System.nanoTime();
-    owed.values().forEach(shuffles -> shuffles.put(shuffleId, now));
+    for (Map<Integer, Long> shuffles : owed.values()) {
+      if (shuffles.size() < MAX_OWED_SHUFFLES) {
+        shuffles.put(shuffleId, now);
+      }
+    }
     servers.live().forEach(this::sendOwed);
   }
 
