@@ -2,6 +2,7 @@ package io.rpmem.bench.servers;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.io.Closer;
 import io.rpmem.bench.report.Table;
 import io.rpmem.store.client.MapWriter;
 import io.rpmem.store.client.ServerClient;
@@ -18,7 +19,6 @@ import io.rpmem.store.protocol.ServerStatus;
 import io.rpmem.transport.rpc.RpcConnection;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -26,8 +26,8 @@ import java.util.SplittableRandom;
 import java.util.stream.LongStream;
 
 /**
- * Fills one server with 100 million non-empty segments, and measures what their index takes and how
- * long a locate takes on the way.
+ * Fills one server with 100 million non-empty segments, and measures what their index takes, and how
+ * long a locate takes there and on a server with 4 million.
  */
 public final class IndexAtScale {
   private static final int SIDE = 2000;
@@ -44,44 +44,45 @@ public final class IndexAtScale {
   private final ServerClient client;
   private final ServerLink link;
   private final SplittableRandom random = new SplittableRandom(1);
+  private int shuffles;
   private long segments;
   private long payloadBytes;
 
-  private IndexAtScale(ServerProcess server, ServerClient client, ServerLink link) {
-    this.server = server;
-    this.client = client;
-    this.link = link;
+  private IndexAtScale(Path dist, Path scratch, long poolBytes, Closer closer) throws IOException {
+    server = new ServerProcess(List.of(), dist, scratch, "127.0.0.1", poolBytes);
+    closer.register(server::close);
+    var dialer = new Dialer(BareClients.ACCESS);
+    closer.register(dialer::close);
+    Application application = BareClients.application("index", server);
+    client = BareClients.open(application, "127.0.0.1");
+    closer.register(client::close);
+    var attach = Optional.of(application.attach(BareClients.ACCESS));
+    link = dialer.dial(HostPort.parse(server.address()), attach).await();
   }
 
   public static List<Table> run(Path dist, Path scratch) throws IOException {
-    try (var server = new ServerProcess(List.of(), dist, scratch, "127.0.0.1", 3L << 30);
-        var dialer = new Dialer(BareClients.ACCESS)) {
-      Application application = BareClients.application("index", server);
-      try (ServerClient client = BareClients.open(application, "127.0.0.1")) {
-        var attach = Optional.of(application.attach(BareClients.ACCESS));
-        ServerLink link = dialer.dial(HostPort.parse(server.address()), attach).await();
-        return new IndexAtScale(server, client, link).measure();
+    try (Closer closer = Closer.create()) {
+      var small = new IndexAtScale(dist, scratch, 256 << 20, closer);
+      var large = new IndexAtScale(dist, scratch, 3L << 30, closer);
+      small.write(SIDE, SIDE);
+      large.write(SIDE, SIDE);
+      Held first = large.held();
+      while (large.shuffles < SHUFFLES) {
+        large.write(SIDE, SIDE);
       }
+      Table times = locateTimes(small, large);
+      return List.of(large.sizes(first), times);
     }
   }
 
-  private List<Table> measure() throws IOException {
-    write(0, SIDE, SIDE);
-    String store = " (%s, %s)".formatted(client.medium(), client.provider());
-    var unusedWarmUp = locateMicros(1);
-    List<Double> few = locateMicros(1);
-    Held first = held();
-    for (int shuffle = 1; shuffle < SHUFFLES; shuffle++) {
-      write(shuffle, SIDE, SIDE);
-    }
-    List<Double> many = locateMicros(SHUFFLES);
+  private Table sizes(Held first) throws IOException {
     Held full = held();
     // If the heap held any part of the index, these maps would take less of it.
-    write(SHUFFLES, 5 * SIDE, 1);
+    write(5 * SIDE, 1);
     Held narrow = held();
 
     double perSegment = (double) full.indexBytes / full.segments;
-    var size = new Table("The index of one server" + store, "What", "Measured", "Target");
+    var size = new Table("The index of one server" + store(), "What", "Measured", "Target");
     size.add("Segments", "%,d in %,d maps".formatted(full.segments, full.maps), "");
     size.add(
         "Pool used beyond their bytes, for each",
@@ -89,23 +90,41 @@ public final class IndexAtScale {
         Table.verdict("under 24", perSegment < TARGET_BYTES));
     size.add("Java heap for a map of 2,000 segments", heapPerMap(first, full), "");
     size.add("Java heap for a map of 1 segment", heapPerMap(full, narrow), "");
-
-    var time =
-        new Table(
-            "Median time of a locate, in microseconds" + store,
-            "Blocks asked for",
-            "Of %,d segments".formatted(first.segments),
-            "Of %,d segments".formatted(full.segments));
-    for (int row = 0; row < BLOCKS.size(); row++) {
-      time.add(
-          "%,d".formatted(BLOCKS.get(row)),
-          "%.0f".formatted(few.get(row)),
-          "%.0f".formatted(many.get(row)));
-    }
-    return List.of(size, time);
+    return size;
   }
 
-  private void write(int shuffleId, int maps, int partitions) throws IOException {
+  /** The servers take turns, so that drift in the machine hits both. */
+  private static Table locateTimes(IndexAtScale small, IndexAtScale large) throws IOException {
+    var table =
+        new Table(
+            "Median time of a locate, in microseconds" + large.store(),
+            "Blocks asked for",
+            "Of %,d segments".formatted(small.segments),
+            "Of %,d segments".formatted(large.segments));
+    for (int blocks : BLOCKS) {
+      long[] few = new long[LOCATES];
+      long[] many = new long[LOCATES];
+      // The first pass is a warm-up, and is overwritten.
+      for (int i = 0; i < 2 * LOCATES; i++) {
+        few[i % LOCATES] = small.locateNanos(blocks);
+        many[i % LOCATES] = large.locateNanos(blocks);
+      }
+      table.add("%,d".formatted(blocks), medianMicros(few), medianMicros(many));
+    }
+    return table;
+  }
+
+  private static String medianMicros(long[] nanos) {
+    Arrays.sort(nanos);
+    return Long.toString(nanos[nanos.length / 2] / 1000);
+  }
+
+  private String store() {
+    return " (%s, %s)".formatted(client.medium(), client.provider());
+  }
+
+  private void write(int maps, int partitions) throws IOException {
+    int shuffleId = shuffles++;
     byte[] segment = new byte[MAX_SEGMENT_BYTES];
     for (int map = 0; map < maps; map++) {
       try (MapWriter writer = client.openMap(shuffleId, map, partitions)) {
@@ -123,28 +142,15 @@ public final class IndexAtScale {
     }
   }
 
-  /** Each locate is of a random partition of a random shuffle, with nothing merged ahead. */
-  private List<Double> locateMicros(int shuffles) throws IOException {
-    List<Double> medians = new ArrayList<>();
-    for (int blocks : BLOCKS) {
-      long[] nanos = new long[LOCATES];
-      for (int i = 0; i < LOCATES; i++) {
-        nanos[i] = locateNanos(random.nextInt(shuffles), blocks);
-      }
-      Arrays.sort(nanos);
-      medians.add(nanos[LOCATES / 2] / 1e3);
-    }
-    return medians;
-  }
-
-  private long locateNanos(int shuffleId, int blocks) throws IOException {
+  /** Of a random partition of a random shuffle, with nothing merged ahead. */
+  private long locateNanos(int blocks) throws IOException {
     int partition = random.nextInt(SIDE);
     int firstMap = random.nextInt(SIDE - blocks + 1);
     byte[] request =
         new Locate(
                 link.storeId(),
                 Locate.NO_MAPPING,
-                shuffleId,
+                random.nextInt(shuffles),
                 partition,
                 partition + 1,
                 0,
