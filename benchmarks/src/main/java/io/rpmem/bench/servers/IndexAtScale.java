@@ -26,8 +26,8 @@ import java.util.SplittableRandom;
 import java.util.stream.LongStream;
 
 /**
- * Fills one server with 100 million non-empty segments, and measures what their index takes, and how
- * long a locate takes there and on a server with 4 million.
+ * Fills one server with 100 million non-empty segments, and measures what their index takes, and
+ * how long a locate takes there and on a server with 4 million.
  */
 public final class IndexAtScale {
   private static final int SIDE = 2000;

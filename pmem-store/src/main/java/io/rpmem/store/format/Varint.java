@@ -2,7 +2,10 @@ package io.rpmem.store.format;
 
 import io.rpmem.jni.RawMemory;
 
-/** An unsigned int in groups of seven bits, lowest first. The top bit of a byte says that more follow. */
+/**
+ * An unsigned int in groups of seven bits, lowest first. The top bit of a byte says that more
+ * follow.
+ */
 public final class Varint {
   public static final int MAX_BYTES = 5;
 
