@@ -68,8 +68,7 @@ public final class ReadRing implements AutoCloseable {
   public static ReadRing open(RegionClient client, long bytes) throws IOException {
     long size = bytes == 0 ? defaultBytes(client.fabric()) : bytes;
     if (size < MIN_SLOTS * MIN_SLOT_BYTES || size > 64L << 30) {
-      throw new IOException(
-          "spark.shuffle.rpmem.readBuffer must be between 256k and 64g, not " + bytes + " bytes.");
+      throw new IOException("A read ring holds from 256 KiB to 64 GiB, not " + bytes + " bytes");
     }
     long slotBytes =
         Math.max(MIN_SLOT_BYTES, Math.min(MAX_SLOT_BYTES, Long.highestOneBit(size / WANTED_SLOTS)));

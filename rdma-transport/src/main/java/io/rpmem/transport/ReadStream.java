@@ -98,11 +98,6 @@ public final class ReadStream implements AutoCloseable {
     consume(null, address, bytes);
   }
 
-  /** Like {@link #readFully} without the copy. The bytes still cross the network. */
-  public void skip(long bytes) throws IOException {
-    consume(null, 0, bytes);
-  }
-
   /** How long the reader has been blocked, in all. */
   public long waitNanos() {
     return waitNanos;
@@ -130,7 +125,7 @@ public final class ReadStream implements AutoCloseable {
     }
   }
 
-  /** Without an array, {@code offset} is an address, or 0 to drop the bytes. */
+  /** Without an array, {@code offset} is an address. */
   private void consume(byte[] target, long offset, long bytes) throws IOException {
     reading.lock();
     try {
@@ -141,7 +136,7 @@ public final class ReadStream implements AutoCloseable {
         int part = (int) Math.min(bytes - done, chunkBytes - position);
         if (target != null) {
           RawMemory.get(chunkAddress + position, target, (int) (offset + done), part);
-        } else if (offset != 0) {
+        } else {
           RawMemory.copy(chunkAddress + position, offset + done, part);
         }
         done += part;

@@ -67,10 +67,10 @@ class ReadRingTest {
   @Test
   void streamsAnExtentLargerThanTheRingOnce() throws IOException {
     ReadStream stream = streamOf(1, Pattern.BYTES - 1);
-    stream.skip(99);
+    Pattern.expect(stream, 1, 99);
     Pattern.expect(stream, 100, Pattern.BYTES - 100);
     assertThat(client.bytesRead()).isEqualTo(Pattern.BYTES - 1);
-    assertThatThrownBy(() -> stream.skip(1)).isInstanceOf(EOFException.class);
+    assertThatThrownBy(() -> stream.readFully(new byte[1], 0, 1)).isInstanceOf(EOFException.class);
   }
 
   @Test
@@ -169,7 +169,7 @@ class ReadRingTest {
 
     Pattern.expect(stream, 0, 100);
     for (int attempt = 0; attempt < 2; attempt++) {
-      assertThatThrownBy(() -> stream.skip(1))
+      assertThatThrownBy(() -> stream.readFully(new byte[1], 0, 1))
           .hasMessageStartingWith("Cannot read from " + patterns.get(1).peer());
     }
     assertEverySlotIsFree();
@@ -191,12 +191,13 @@ class ReadRingTest {
     awaitBytesRead(SLOTS * SLOT);
     client.close();
     assertThatThrownBy(reader::get).hasRootCauseMessage("The stream was closed");
-    assertThatThrownBy(() -> streamOf(0, 1).skip(1)).hasMessage("The stream was closed");
+    assertThatThrownBy(() -> streamOf(0, 1).readFully(new byte[1], 0, 1))
+        .hasMessage("The stream was closed");
   }
 
   @Test
-  void aRingSizeOutOfBoundsNamesTheSetting() {
+  void aRingSizeOutOfBoundsIsRefused() {
     assertThatThrownBy(() -> ReadRing.open(client, 1000))
-        .hasMessageContainingAll("spark.shuffle.rpmem.readBuffer", "256k");
+        .hasMessageContainingAll("256 KiB", "1000");
   }
 }
