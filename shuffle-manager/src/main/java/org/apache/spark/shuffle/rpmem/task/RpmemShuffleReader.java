@@ -40,7 +40,7 @@ public final class RpmemShuffleReader implements ShuffleReader<Object, Object> {
   private final RpmemShuffleHandle handle;
   private final Range partitions;
   private final TaskContext context;
-  private final ShuffleReadMetricsReporter metrics;
+  private final ReadReport report;
   private final Meter meter;
   private final List<StoreMaps> stores = new ArrayList<>();
 
@@ -58,7 +58,7 @@ public final class RpmemShuffleReader implements ShuffleReader<Object, Object> {
     this.handle = handle;
     this.partitions = partitions;
     this.context = context;
-    this.metrics = metrics;
+    this.report = new ReadReport(context, metrics);
     this.meter = handle.meter(executor);
     var blocks =
         SparkEnv.get()
@@ -108,7 +108,7 @@ public final class RpmemShuffleReader implements ShuffleReader<Object, Object> {
       return sortHere(e.getMessage(), List.of());
     }
     ItemDecoder items = ((ItemFormat) handle.format()).itemDecoder();
-    var sorted = new SortedAtStore(fetch, stores, items, context, metrics, meter, this::sortHere);
+    var sorted = new SortedAtStore(fetch, stores, items, context, report, meter, this::sortHere);
     TaskEnd.then(context, sorted::close);
     TaskEnd.then(context, executor::afterTransfer);
     return sorted;
@@ -136,7 +136,7 @@ public final class RpmemShuffleReader implements ShuffleReader<Object, Object> {
       throw new UncheckedIOException(e.getMessage(), e);
     }
     var started =
-        new ShuffleInput(fetch, some, shuffleId, partitions.start(), context, metrics, meter);
+        new ShuffleInput(fetch, some, shuffleId, partitions.start(), context, report, meter);
     input = started;
     TaskEnd.then(context, started::onEnd);
     TaskEnd.then(

@@ -2,15 +2,12 @@ package org.apache.spark.shuffle.rpmem.task;
 
 import io.rpmem.store.client.Fetch;
 import io.rpmem.store.client.FetchException;
-import io.rpmem.store.client.ReadPath;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Arrays;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 import org.apache.spark.TaskContext;
 import org.apache.spark.shuffle.FetchFailedException;
-import org.apache.spark.shuffle.ShuffleReadMetricsReporter;
 import org.apache.spark.shuffle.rpmem.figures.Meter;
 import org.apache.spark.shuffle.rpmem.frame.DamagedOutputException;
 import org.apache.spark.shuffle.rpmem.frame.FrameReader;
@@ -18,14 +15,12 @@ import org.apache.spark.unsafe.Platform;
 
 /** Tells Spark how a reduce task's fetch goes: its metrics, and which map a failure is due to. */
 final class ShuffleInput implements FrameReader.Listener {
-  private static final int RECORDS_PER_REPORT = 1 << 12;
-
   private final Fetch fetch;
   private final List<StoreMaps> stores;
   private final int shuffleId;
   private final int partition;
   private final TaskContext context;
-  private final ShuffleReadMetricsReporter metrics;
+  private final ReadReport report;
   private final Meter meter;
   private final int[] mapsRead;
 
@@ -38,40 +33,34 @@ final class ShuffleInput implements FrameReader.Listener {
       int shuffleId,
       int partition,
       TaskContext context,
-      ShuffleReadMetricsReporter metrics,
+      ReadReport report,
       Meter meter) {
     this.fetch = fetch;
     this.stores = stores;
     this.shuffleId = shuffleId;
     this.partition = partition;
     this.context = context;
-    this.metrics = metrics;
+    this.report = report;
     this.meter = meter;
     this.mapsRead = new int[stores.size()];
   }
 
   void onRecords(int records) {
     unreportedRecords += records;
-    if (unreportedRecords >= RECORDS_PER_REPORT) {
+    if (unreportedRecords >= ReadReport.RECORDS_PER_REPORT) {
       reportRecords();
     }
   }
 
   private void reportRecords() {
-    metrics.incRecordsRead(unreportedRecords);
+    report.records(unreportedRecords);
     unreportedRecords = 0;
   }
 
   @Override
   public void onMap() {
     int blocks = stores.get(fetch.source()).blocksAt(mapsRead[fetch.source()]++);
-    if (fetch.path() == ReadPath.FABRIC) {
-      metrics.incRemoteBlocksFetched(blocks);
-      metrics.incRemoteBytesRead(fetch.mapBytes());
-    } else {
-      metrics.incLocalBlocksFetched(blocks);
-      metrics.incLocalBytesRead(fetch.mapBytes());
-    }
+    report.blocks(fetch.path(), blocks, fetch.mapBytes());
   }
 
   boolean hasReadAMap() {
@@ -84,12 +73,11 @@ final class ShuffleInput implements FrameReader.Listener {
     if (!ended) {
       ended = true;
       reportRecords();
-      metrics.incFetchWaitTime(TimeUnit.NANOSECONDS.toMillis(fetch.waitNanos() + 500_000));
+      report.end(fetch.waitNanos());
       fetch.close();
       if (hasReadAMap()) {
         meter.read(fetch.totals(), fetch.waitNanos());
       }
-      context.taskMetrics().mergeShuffleReadMetrics();
     }
   }
 

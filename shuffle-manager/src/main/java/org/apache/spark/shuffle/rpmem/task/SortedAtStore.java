@@ -1,7 +1,6 @@
 package org.apache.spark.shuffle.rpmem.task;
 
 import io.rpmem.store.client.FetchException;
-import io.rpmem.store.client.ReadPath;
 import io.rpmem.store.client.SortedFetch;
 import io.rpmem.store.sort.SortedRecords;
 import java.io.IOException;
@@ -10,9 +9,7 @@ import java.io.UncheckedIOException;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 import org.apache.spark.TaskContext;
-import org.apache.spark.shuffle.ShuffleReadMetricsReporter;
 import org.apache.spark.shuffle.rpmem.figures.Meter;
 import org.apache.spark.shuffle.rpmem.record.ItemDecoder;
 import org.slf4j.Logger;
@@ -38,13 +35,12 @@ final class SortedAtStore implements Iterator<Product2<Object, Object>> {
   }
 
   private static final Logger LOG = LoggerFactory.getLogger(SortedAtStore.class);
-  private static final int RECORDS_PER_REPORT = 1 << 12;
 
   private final SortedFetch fetch;
   private final List<StoreMaps> stores;
   private final ItemDecoder items;
   private final TaskContext context;
-  private final ShuffleReadMetricsReporter metrics;
+  private final ReadReport report;
   private final Meter meter;
   private final Fallback fallback;
 
@@ -61,14 +57,14 @@ final class SortedAtStore implements Iterator<Product2<Object, Object>> {
       List<StoreMaps> stores,
       ItemDecoder items,
       TaskContext context,
-      ShuffleReadMetricsReporter metrics,
+      ReadReport report,
       Meter meter,
       Fallback fallback) {
     this.fetch = fetch;
     this.stores = stores;
     this.items = items;
     this.context = context;
-    this.metrics = metrics;
+    this.report = report;
     this.meter = meter;
     this.fallback = fallback;
   }
@@ -102,7 +98,7 @@ final class SortedAtStore implements Iterator<Product2<Object, Object>> {
     if (rest != null) {
       return rest.next();
     }
-    if (++records % RECORDS_PER_REPORT == 0) {
+    if (++records % ReadReport.RECORDS_PER_REPORT == 0) {
       reportRecords(records);
     }
     items.moveTo(sorted.bytes(), sorted.start());
@@ -144,28 +140,21 @@ final class SortedAtStore implements Iterator<Product2<Object, Object>> {
   private void end(long recordsRead) {
     closed = true;
     reportRecords(recordsRead);
-    metrics.incFetchWaitTime(TimeUnit.NANOSECONDS.toMillis(fetch.waitNanos() + 500_000));
+    report.end(fetch.waitNanos());
     fetch.close();
     if (sorted != null) {
       meter.read(fetch.totals(), fetch.waitNanos());
     }
-    context.taskMetrics().mergeShuffleReadMetrics();
   }
 
   private void reportRecords(long total) {
-    metrics.incRecordsRead(total - reportedRecords);
+    report.records(total - reportedRecords);
     reportedRecords = total;
   }
 
   /** The maps' own blocks and bytes, so that a shuffle's reads add up to its writes. */
   private void reportRead(SortedFetch.Share share) {
     long blocks = share.sources().stream().mapToLong(source -> stores.get(source).blocks()).sum();
-    if (share.output().path() == ReadPath.FABRIC) {
-      metrics.incRemoteBlocksFetched(blocks);
-      metrics.incRemoteBytesRead(share.storedBytes());
-    } else {
-      metrics.incLocalBlocksFetched(blocks);
-      metrics.incLocalBytesRead(share.storedBytes());
-    }
+    report.blocks(share.output().path(), blocks, share.storedBytes());
   }
 }
