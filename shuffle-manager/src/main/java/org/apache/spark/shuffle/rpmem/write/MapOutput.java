@@ -44,7 +44,17 @@ public final class MapOutput implements AutoCloseable {
       boolean combined)
       throws IOException {
     partitionBytes = new long[partitions];
-    store = executor.storeOf(shuffleId).openMap(shuffleId, mapId, partitions);
+    buffers = executor.writeBuffers();
+    buffer = buffers.borrow();
+    try {
+      buffer.prepareFor(partitions);
+      // An encoder holds nothing until its first record, so only the buffer has to go back.
+      encoder = format.encoder(buffer, partitions);
+      store = executor.storeOf(shuffleId).openMap(shuffleId, mapId, partitions);
+    } catch (Throwable t) {
+      buffers.giveBack(buffer);
+      throw t;
+    }
     frames =
         new FrameWriter(
             store,
@@ -53,10 +63,6 @@ public final class MapOutput implements AutoCloseable {
             mapId,
             format.wholeRecords(),
             () -> combined || executor.bytesAreCostly(shuffleId));
-    buffers = executor.writeBuffers();
-    buffer = buffers.borrow();
-    buffer.prepareFor(partitions);
-    encoder = format.encoder(buffer, partitions);
   }
 
   /**
