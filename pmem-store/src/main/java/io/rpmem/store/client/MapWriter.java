@@ -94,12 +94,12 @@ public final class MapWriter implements AutoCloseable {
     }
   }
 
-  /** Without a commit, leaves nothing behind. */
   /** The servers that the map has gone on without. */
   public long failovers() {
     return sink.failovers();
   }
 
+  /** Without a commit, leaves nothing behind. */
   @Override
   public void close() {
     if (state != State.CLOSED) {
