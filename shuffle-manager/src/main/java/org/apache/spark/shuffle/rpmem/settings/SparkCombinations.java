@@ -3,6 +3,7 @@ package org.apache.spark.shuffle.rpmem.settings;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.spark.SparkConf;
+import org.apache.spark.internal.config.package$;
 
 /** Spark's own settings that assume shuffle files. */
 public final class SparkCombinations {
@@ -53,8 +54,9 @@ public final class SparkCombinations {
           "spark.authenticate does not cover RPMem Shuffle's servers. Start them with"
               + " --secret-file, and set spark.shuffle.rpmem.secretFile.");
     }
-    if (conf.getBoolean(SERVICE, false)
-        && conf.getBoolean("spark.shuffle.service.removeShuffle", true)) {
+    // Its default differs between releases.
+    var removal = package$.MODULE$.SHUFFLE_SERVICE_REMOVE_SHUFFLE_ENABLED();
+    if (conf.getBoolean(SERVICE, false) && (Boolean) conf.get(removal)) {
       warnings.add(
           "The external shuffle service does not hold our map output, so Spark may log failures"
               + " to remove it there. Set spark.shuffle.service.removeShuffle=false.");
