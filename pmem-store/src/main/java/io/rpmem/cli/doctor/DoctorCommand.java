@@ -145,11 +145,7 @@ public final class DoctorCommand implements Callable<Integer> {
   }
 
   private void suggestPool(List<Path> entries, List<Path> dax, List<Device> usable) {
-    List<Path> places = new ArrayList<>(entries);
-    if (places.isEmpty()) {
-      places.addAll(dax);
-      usable.forEach(device -> places.add(device.path()));
-    }
+    List<Path> places = entries.isEmpty() ? MediaChecks.worthNaming(dax, usable) : entries;
     if (!places.isEmpty()) {
       settings.put(
           PREFIX + "pool.dir",

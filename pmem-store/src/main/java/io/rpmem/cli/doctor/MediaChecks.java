@@ -114,6 +114,20 @@ record MediaChecks(Report report, HostLayout layout) {
     return false;
   }
 
+  /**
+   * The entries to suggest to a user who has named none. A disk is one only behind DAX: unnamed, a
+   * pool on disk goes to Spark's local directories, where it is never flushed.
+   */
+  static List<Path> worthNaming(List<Path> dax, List<Device> defaults) {
+    List<Path> places = new ArrayList<>(dax);
+    for (Device device : defaults) {
+      if (!dax.isEmpty() || device.medium() != Medium.FILE) {
+        places.add(device.path());
+      }
+    }
+    return places;
+  }
+
   /** The bytes of pool that an executor pins on these devices, of which it takes one medium. */
   static long pinnedBytes(List<Device> devices, long poolBytes) throws IOException {
     if (devices.isEmpty() || !devices.get(0).medium().isPinnable()) {

@@ -3,11 +3,14 @@ package io.rpmem.cli.doctor;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rpmem.cli.Run;
+import io.rpmem.store.media.Device;
+import io.rpmem.store.media.Medium;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -71,6 +74,18 @@ class DoctorTest {
 
     assertThat(run.status()).as(run.out()).isZero();
     assertThat(run.out()).containsPattern("WARN .*less than the pool's 100 PiB\n +Fix: ");
+  }
+
+  @Test
+  void theTemporaryFolderIsNotSuggestedInPlaceOfSparksLocalDirectories() {
+    Device disk = new Device(Path.of("/tmp"), Medium.FILE, -1);
+    Device memory = new Device(Path.of("/dev/shm"), Medium.TMPFS, -1);
+    Path dax = Path.of("/dev/dax0.0");
+
+    assertThat(MediaChecks.worthNaming(List.of(), List.of(disk))).isEmpty();
+    assertThat(MediaChecks.worthNaming(List.of(), List.of(memory))).containsExactly(memory.path());
+    assertThat(MediaChecks.worthNaming(List.of(dax), List.of(disk)))
+        .containsExactly(dax, disk.path());
   }
 
   @Test
