@@ -87,7 +87,8 @@ public final class Main {
     if (!(failure instanceof IOException)) {
       throw failure;
     }
-    command.getErr().println("rpmem: " + failure.getMessage());
+    // It may quote another host.
+    command.getErr().println("rpmem: " + Wording.printable(failure.getMessage()));
     return ExitCode.SOFTWARE;
   }
 

@@ -2,7 +2,6 @@ package io.rpmem.cli.admin;
 
 import io.rpmem.cli.options.Seconds;
 import io.rpmem.cli.options.Usage;
-import io.rpmem.cli.text.Wording;
 import io.rpmem.store.cluster.ServerAdmin;
 import io.rpmem.store.members.HostPort;
 import io.rpmem.store.protocol.ServerStatus;
@@ -56,8 +55,6 @@ public final class DrainCommand implements Callable<Integer> {
         await(admin, status, out);
         out.println(server + " is drained, and can be stopped.");
       }
-    } catch (IOException e) {
-      throw new IOException(Wording.printable(e.getMessage()), e);
     }
     return ExitCode.OK;
   }

@@ -58,8 +58,6 @@ public final class StatusCommand implements Callable<Integer> {
                           () -> ask(admin, server), work -> new Thread(work).start()))
               .toList();
       rows = answers.stream().map(CompletableFuture::join).toList();
-    } catch (IOException e) {
-      throw new IOException(Wording.printable(e.getMessage()), e);
     }
     spec.commandLine().getOut().println(json ? StatusReport.json(rows) : StatusReport.tables(rows));
     return rows.stream().allMatch(Row::reached) ? ExitCode.OK : ExitCode.SOFTWARE;

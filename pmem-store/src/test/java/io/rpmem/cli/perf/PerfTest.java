@@ -77,6 +77,19 @@ class PerfTest {
   }
 
   @Test
+  void aFailureCannotSteerTheTerminal(@TempDir Path folder) {
+    Run listener =
+        new Run(
+            "perf",
+            "--listen=127.0.0.1:0",
+            "--provider=tcp",
+            "--pool-dir=" + folder + "/a\u001b[2J");
+
+    assertThat(listener.status()).isEqualTo(1);
+    assertThat(listener.err()).contains("a\\u001b[2J does not exist").doesNotContain("\u001b");
+  }
+
+  @Test
   void theListenerGivesUpWhenNobodyComes() {
     Run listener = new Run("perf", "--listen=127.0.0.1:0", "--provider=tcp", "--wait=50ms");
 
