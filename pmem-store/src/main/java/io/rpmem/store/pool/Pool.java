@@ -291,12 +291,14 @@ public final class Pool {
   }
 
   private synchronized boolean awaitFile(int filesSeen) throws InterruptedIOException {
-    if (files.size() == filesSeen) {
-      startGrowing();
-    }
     long deadline = System.nanoTime() + config.timeout().toNanos();
     try {
-      while (files.size() == filesSeen && growing && !closed && deadline - System.nanoTime() > 0) {
+      while (files.size() == filesSeen && !closed && deadline - System.nanoTime() > 0) {
+        // Each time, because the growth that was under way may have added a file already seen.
+        startGrowing();
+        if (!growing) {
+          break;
+        }
         NANOSECONDS.timedWait(this, deadline - System.nanoTime());
       }
     } catch (InterruptedException e) {
