@@ -18,8 +18,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * A server's overflow directories. Its files go in a folder named after the store, which is made on
- * first use: {@code N.map} has the part of one map that did not fit the pool, and {@code N.record}
- * a record that did not. Thread-safe.
+ * first use: {@code N.map} has the part of one map that did not fit the pool, and {@code
+ * N.new.record} a record that did not. Thread-safe.
  */
 final class Disks {
   static final String MAP = ".map";

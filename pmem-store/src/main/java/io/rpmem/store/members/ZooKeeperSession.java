@@ -24,10 +24,10 @@ import org.slf4j.LoggerFactory;
  * in binary form, so this package keeps to the few calls that both have.
  */
 final class ZooKeeperSession implements AutoCloseable {
-  static final Duration SOON = Duration.ofMillis(500);
   static final Duration WHEN_IDLE = Duration.ofMinutes(1);
 
   private static final Logger LOG = LoggerFactory.getLogger(ZooKeeperSession.class);
+  private static final Duration SOON = Duration.ofMillis(500);
   private static final Duration CLOSE_WAIT = Duration.ofSeconds(3);
 
   interface Step {

@@ -67,7 +67,7 @@ public final class ServerPool {
   }
 
   /** The size of all slabs, full or not, and all records. */
-  public long allocatedBytes() {
+  private long allocatedBytes() {
     return files.stream().mapToLong(PoolFile::usedBytes).sum();
   }
 
