@@ -37,8 +37,6 @@ public final class Stores implements AfterEachCallback {
     long poolBytes = 32 * MIB;
     List<Path> overflowDirs;
     boolean mapping;
-    int port;
-    long ringBytes = MIB;
     Duration timeout = Duration.ofSeconds(60);
     Optional<byte[]> secret = Optional.empty();
     Runnable onPressure = () -> {};
@@ -81,9 +79,9 @@ public final class Stores implements AfterEachCallback {
           mapping,
           "127.0.0.1",
           INTERFACE.isEmpty() ? List.of() : List.of(INTERFACE),
-          port,
-          port == 0 ? 0 : port + 1,
-          ringBytes,
+          0,
+          0,
+          MIB,
           timeout,
           secret,
           "app/1 exec 0");

@@ -174,7 +174,7 @@ class IsolationTest {
   }
 
   @Test
-  void aServerListensBeyondLoopbackWithNoSecretOnlyWhenToldTo() throws IOException {
+  void aServerWithNoSecretRefusesToListenBeyondLoopback() throws IOException {
     cluster.secretFile = Optional.empty();
     Cluster.Node open = cluster.node();
     open.host = "0.0.0.0";
