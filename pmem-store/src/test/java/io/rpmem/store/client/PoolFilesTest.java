@@ -32,8 +32,8 @@ class PoolFilesTest {
     Path pool =
         Stores.isDevice() ? settings.poolDir() : filesIn(settings.poolDir(), ".pool").get(0);
 
-    assertThat(run("pmempool", "check", "-v", pool.toString())).contains(": consistent");
-    String info = run("pmempool", "info", "--stats", pool.toString());
+    assertThat(Programs.output("pmempool", "check", "-v", pool.toString())).contains(": consistent");
+    String info = Programs.output("pmempool", "info", "--stats", pool.toString());
     assertThat(info).containsPattern("Layout +: rpmem-embedded-v1");
     assertThat(info).containsPattern("Type number +: 2\\s+Number of objects +: 3 ");
     long runBytes =
@@ -140,7 +140,7 @@ class PoolFilesTest {
     if (Stores.isDevice()) {
       return "devdax";
     }
-    String mount = run("findmnt", "-no", "FSTYPE,OPTIONS", "-T", Stores.POOL_DIR.toString());
+    String mount = Programs.output("findmnt", "-no", "FSTYPE,OPTIONS", "-T", Stores.POOL_DIR.toString());
     if (mount.startsWith("tmpfs")) {
       return "tmpfs";
     }
@@ -156,12 +156,5 @@ class PoolFilesTest {
     assertThatThrownBy(() -> StoreClient.check(settings.config()))
         .isInstanceOf(IOException.class)
         .hasMessageContainingAll("spark.shuffle.rpmem.pool.", reason);
-  }
-
-  private static String run(String... command) throws Exception {
-    Process process = new ProcessBuilder(List.of(command)).redirectErrorStream(true).start();
-    String output = new String(process.getInputStream().readAllBytes(), UTF_8);
-    assertThat(process.waitFor()).as(output).isZero();
-    return output;
   }
 }

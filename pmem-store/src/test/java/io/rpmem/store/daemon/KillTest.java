@@ -3,7 +3,9 @@ package io.rpmem.store.daemon;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rpmem.store.client.Programs;
 import io.rpmem.store.client.ServerClient;
+import io.rpmem.store.client.Programs;
 import io.rpmem.store.client.Stores;
 import io.rpmem.store.cluster.Access;
 import io.rpmem.store.cluster.Application;
@@ -211,9 +213,9 @@ class KillTest {
     Stores.await("the applications are gone", () -> status().applications().isEmpty());
     server.stop();
     assertThat(overflowFiles(overflowDir)).isEmpty();
-    assertThat(pmempool("check", "-v", pool.toString())).contains(": consistent");
+    assertThat(Programs.output("pmempool", "check", "-v", pool.toString())).contains(": consistent");
     // Records are objects of type 2, and slabs of type 3.
-    assertThat(pmempool("info", "--stats", pool.toString()))
+    assertThat(Programs.output("pmempool", "info", "--stats", pool.toString()))
         .contains("rpmem-server-v1")
         .doesNotContainPattern("Type number +: [23]\\s");
   }
@@ -236,13 +238,5 @@ class KillTest {
     try (Stream<Path> files = Files.walk(directory)) {
       return files.filter(file -> Files.isRegularFile(file) && !file.endsWith("owner")).toList();
     }
-  }
-
-  private static String pmempool(String... arguments) throws IOException {
-    Process process =
-        new ProcessBuilder(Stream.concat(Stream.of("pmempool"), Stream.of(arguments)).toList())
-            .redirectErrorStream(true)
-            .start();
-    return new String(process.getInputStream().readAllBytes(), UTF_8);
   }
 }

@@ -285,29 +285,10 @@ class SharingTest {
 
   @Test
   void aServerOfProtocol1IsAskedOnlyForItsStatus() throws IOException {
-    List<ServerStatus.Use> uses = List.of(new ServerStatus.Use("app", 1, 2, 3));
-    ServerStatus status = new ServerStatus(1, "tmpfs", "tcp", false, 2, 3, 4, 5, 6, 7, uses);
-    Map<Class<?>, byte[]> replies =
-        Map.of(
-            ServerRequest.Hello.class, new ServerReply.Welcome(1, 1, "old", 1, "tmpfs").encode(),
-            ServerRequest.Ping.class, new Load(false, 0, 0, 0, 0).encode(),
-            ServerRequest.Status.class, status.encode());
-    RpcHandler old =
-        new RpcHandler() {
-          @Override
-          public CompletableFuture<byte[]> handle(long id, byte[] request) throws IOException {
-            return CompletableFuture.completedFuture(
-                Objects.requireNonNull(replies.get(ServerRequest.decode(request).getClass())));
-          }
-
-          @Override
-          public void closed(long id) {}
-        };
-    RpcConfig config = new RpcConfig(Optional.empty(), Duration.ofSeconds(30));
-    try (RpcServer server = RpcServer.start(config, "127.0.0.1", PortRange.ANY, old);
+    try (RpcServer server = OldServer.start();
         ServerAdmin admin = new ServerAdmin(cluster.access())) {
       ServerSnapshot snapshot = admin.snapshot(new HostPort("127.0.0.1", server.port()));
-      assertThat(snapshot.status()).isEqualTo(status);
+      assertThat(snapshot.status()).isEqualTo(OldServer.STATUS);
       assertThat(snapshot.shares()).extracting(Share::limits).containsExactly(Limits.NONE);
     }
   }

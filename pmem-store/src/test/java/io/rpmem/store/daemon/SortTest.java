@@ -208,29 +208,11 @@ class SortTest {
 
   @Test
   void aServerOfProtocolOneIsNotAsked() throws IOException {
-    RpcHandler old =
-        new RpcHandler() {
-          @Override
-          public CompletableFuture<byte[]> handle(long connectionId, byte[] message)
-              throws IOException {
-            ServerRequest request = ServerRequest.decode(message);
-            return CompletableFuture.completedFuture(
-                request instanceof ServerRequest.Hello
-                    ? new ServerReply.Welcome(1, 5, "127.0.0.1", 1, "tmpfs").encode()
-                    : new ServerReply.Load(false, 1, 0, 0, 0).encode());
-          }
-
-          @Override
-          public void closed(long connectionId) {}
-        };
-    RpcConfig config =
-        new RpcConfig(
-            cluster.access().secrets(), SettingNames.SPARK, Cluster.SERVER_TIMEOUT, MIB, 10);
-    int port = stores.closeLater(RpcServer.start(config, "127.0.0.1", PortRange.ANY, old)).port();
+    int port = stores.closeLater(OldServer.start()).port();
     ServerClient newer =
         cluster.pool(
             new Application("new", UUID.randomUUID(), "127.0.0.1:" + port, Duration.ofHours(1)), 1);
-    Source map = new Source(new StoreAddress("127.0.0.1", port, 5).toString(), new long[1]);
+    Source map = new Source(new StoreAddress("127.0.0.1", port, OldServer.STORE_ID).toString(), new long[1]);
     assertThatThrownBy(() -> sort(newer, map, true)).hasMessageContaining("cannot sort. Upgrade");
   }
 
