@@ -81,6 +81,17 @@ class AdviseCommandTest {
     assertThat(total.get("heldBytes").asLong()).isEqualTo(120);
   }
 
+  @Test
+  void applicationsShareServersButNoExecutor() throws IOException {
+    new LogText().start("a", 1).shuffle(0, 30 << 20).end(5).write(folder.resolve("a"));
+    new LogText().start("b", 4).shuffle(0, 20 << 20).end(8).write(folder.resolve("b"));
+
+    JsonNode total = advise(0).get("total");
+
+    assertThat(total.get("poolBytes").asLong()).isEqualTo(108 << 20);
+    assertThat(total.get("executorPoolBytes").asLong()).isEqualTo(68 << 20);
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"plain", "lz4", "lzf", "snappy", "zstd", "gz"})
   void aLogThatIsCutAnywhereGivesWhatCameBefore(String codec) throws IOException {

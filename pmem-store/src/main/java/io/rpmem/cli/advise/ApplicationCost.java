@@ -28,12 +28,16 @@ public record ApplicationCost(
     return all.stream().map(ApplicationCost::work).reduce(Work.NONE, Work::plus);
   }
 
-  /** The most that they hold together, if each is at its peak for as long as it runs. */
+  /**
+   * The most that they hold together, if each is at its peak for as long as it runs. They share no
+   * executor, so those do not add up.
+   */
   public static Held heldTogether(List<ApplicationCost> all) {
     var peak = new Peak();
     all.stream()
         .sorted(Comparator.comparingLong(ApplicationCost::start))
         .forEach(application -> peak.add(application.start, application.end, application.held));
-    return peak.most();
+    Held fullest = all.stream().map(ApplicationCost::held).reduce(Held.NONE, Held::max);
+    return new Held(peak.most().bytes(), fullest.executorBytes());
   }
 }
