@@ -116,7 +116,7 @@ public final class Allocations {
       long part = Math.min(patch.bytes() - done, target.block(number).bytes() - at);
       if (target.block(number) instanceof SlabBlock block) {
         SlabBlock range = new SlabBlock(block.heap(), block.slab(), block.offset() + at, part);
-        read(patch, done, range.address(), part);
+        patch.read(done, range.address(), part);
         pool.persist(range, part);
       } else {
         copyToDisk(patch, done, (DiskBlock) target.block(number), at, part);
@@ -131,21 +131,12 @@ public final class Allocations {
     try (PosixFile file = PosixFile.openToWrite(block.path)) {
       for (long done = 0; done < bytes; done += BUFFER_BYTES) {
         long part = Math.min(BUFFER_BYTES, bytes - done);
-        read(patch, from + done, buffer, part);
+        patch.read(from + done, buffer, part);
         file.write(at + done, buffer, part);
       }
     } finally {
       RawMemory.free(buffer, BUFFER_BYTES);
     }
     PrivateFiles.sync(block.path);
-  }
-
-  private static void read(StoredMap map, long from, long address, long bytes) throws IOException {
-    for (long done = 0; done < bytes; ) {
-      int number = map.blockAt(from + done);
-      long part = Math.min(bytes - done, map.blockStart(number + 1) - (from + done));
-      map.block(number).read(from + done - map.blockStart(number), address + done, part);
-      done += part;
-    }
   }
 }

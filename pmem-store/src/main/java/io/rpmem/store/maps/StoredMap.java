@@ -98,4 +98,14 @@ public final class StoredMap implements RunIndex.Bytes {
       done += part;
     }
   }
+
+  /** Copies to native memory. */
+  public void read(long position, long targetAddress, long length) throws IOException {
+    for (long done = 0; done < length; ) {
+      int number = blockAt(position + done);
+      long part = Math.min(length - done, starts[number + 1] - (position + done));
+      blocks[number].read(position + done - starts[number], targetAddress + done, part);
+      done += part;
+    }
+  }
 }
