@@ -3,6 +3,7 @@ package io.rpmem.cli.doctor;
 import io.rpmem.cli.options.ByteSize;
 import io.rpmem.store.media.Device;
 import io.rpmem.store.media.Medium;
+import io.rpmem.store.media.MemoryHeadroom;
 import io.rpmem.store.media.PoolDefaults;
 import io.rpmem.store.pool.DaxDevice;
 import io.rpmem.store.pool.Pool;
@@ -93,6 +94,8 @@ record MediaChecks(Report report, HostLayout layout) {
 
   private boolean hasRoom(Device device, long poolBytes) throws IOException {
     String finding = describe(device);
+    long spareBytes =
+        device.medium() == Medium.TMPFS ? new MemoryHeadroom().bytes(List.of()) : Long.MAX_VALUE;
     DaxDevice.State state = stateOf(device);
     if (state == DaxDevice.State.FOREIGN) {
       report.fail(finding + ", holds another program's data", clearing(device.path()));
@@ -106,6 +109,11 @@ record MediaChecks(Report report, HostLayout layout) {
       report.warn(
           finding + ", less than the pool's " + ByteSize.format(poolBytes),
           "free some space, add a place, or lower the size. What does not fit goes to disk.");
+      return true;
+    } else if (spareBytes < poolBytes) {
+      report.warn(
+          "%s, but memory has only %s to spare".formatted(finding, ByteSize.format(spareBytes)),
+          "lower the size, or add memory. What does not fit goes to disk.");
       return true;
     } else {
       report.ok(finding);

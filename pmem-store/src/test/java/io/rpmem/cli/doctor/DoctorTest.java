@@ -1,10 +1,13 @@
 package io.rpmem.cli.doctor;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.rpmem.cli.Run;
 import io.rpmem.store.media.Device;
 import io.rpmem.store.media.Medium;
+import io.rpmem.store.media.MemoryHeadroom;
+import io.rpmem.store.media.PoolDefaults;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -74,6 +77,18 @@ class DoctorTest {
 
     assertThat(run.status()).as(run.out()).isZero();
     assertThat(run.out()).containsPattern("WARN .*less than the pool's 100 PiB\n +Fix: ");
+  }
+
+  @Test
+  void aPoolOnTmpfsThatMemoryCannotHoldIsAWarning() throws IOException {
+    long poolBytes = new MemoryHeadroom().bytes(List.of()) + (1L << 30);
+    Device shared = Device.probe(PoolDefaults.SHARED_MEMORY);
+    assumeTrue(shared.freeBytes() > poolBytes, "/dev/shm is smaller than the memory to spare");
+
+    Run run =
+        doctor("--provider=tcp", "--pool-dir=/dev/shm", "--pool-size=" + (poolBytes >> 20) + "m");
+
+    assertThat(run.out()).containsPattern("WARN .*but memory has only .* to spare\n +Fix: ");
   }
 
   @Test
