@@ -1,6 +1,6 @@
 package io.rpmem.client;
 
-import io.rpmem.store.pool.StoreThreads;
+import io.rpmem.store.lifetime.StoreThreads;
 import java.io.IOException;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;

@@ -1,9 +1,9 @@
 package io.rpmem.store.client;
 
 import io.rpmem.jni.PosixFile;
+import io.rpmem.store.lifetime.RefCount;
 import io.rpmem.store.media.Device;
 import io.rpmem.store.pool.PoolRoot;
-import io.rpmem.store.pool.RefCount;
 import io.rpmem.store.protocol.Reply.SharedFile;
 import java.io.IOException;
 import java.nio.file.Path;

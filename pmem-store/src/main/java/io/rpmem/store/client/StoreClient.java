@@ -1,11 +1,11 @@
 package io.rpmem.store.client;
 
+import io.rpmem.store.lifetime.Teardown;
 import io.rpmem.store.maps.Store;
 import io.rpmem.store.merge.MergedCopies;
 import io.rpmem.store.pool.Overflow;
 import io.rpmem.store.pool.Pool;
 import io.rpmem.store.pool.PoolConfig;
-import io.rpmem.store.pool.Teardown;
 import io.rpmem.store.protocol.StoreAddress;
 import io.rpmem.store.server.LocateService;
 import io.rpmem.transport.Fabric;

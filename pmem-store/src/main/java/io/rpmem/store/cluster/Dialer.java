@@ -1,7 +1,7 @@
 package io.rpmem.store.cluster;
 
+import io.rpmem.store.lifetime.StoreThreads;
 import io.rpmem.store.members.HostPort;
-import io.rpmem.store.pool.StoreThreads;
 import io.rpmem.store.protocol.ServerRequest;
 import io.rpmem.transport.rpc.RpcClient;
 import io.rpmem.transport.rpc.RpcConfig;

@@ -4,7 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.rpmem.jni.PosixFile;
 import io.rpmem.jni.RawMemory;
-import io.rpmem.store.pool.RefCount;
+import io.rpmem.store.lifetime.RefCount;
 import io.rpmem.store.protocol.SendSource;
 import io.rpmem.store.protocol.ServerRequest;
 import io.rpmem.transport.Fabric;

@@ -2,9 +2,9 @@ package io.rpmem.store.cluster;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.rpmem.store.lifetime.StoreThreads;
 import io.rpmem.store.members.HostPort;
 import io.rpmem.store.members.Membership;
-import io.rpmem.store.pool.StoreThreads;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;

@@ -3,7 +3,7 @@ package io.rpmem.store.daemon;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import io.rpmem.store.pool.StoreThreads;
+import io.rpmem.store.lifetime.StoreThreads;
 import io.rpmem.store.protocol.ServerSnapshot;
 import io.rpmem.store.share.FairShare;
 import java.time.Duration;

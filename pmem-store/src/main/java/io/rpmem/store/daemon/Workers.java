@@ -4,8 +4,8 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.rpmem.store.cluster.IoWork;
+import io.rpmem.store.lifetime.StoreThreads;
 import io.rpmem.store.pool.ServerPool;
-import io.rpmem.store.pool.StoreThreads;
 import io.rpmem.store.share.Lane;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;

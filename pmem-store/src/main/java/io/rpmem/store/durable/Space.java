@@ -1,11 +1,11 @@
 package io.rpmem.store.durable;
 
+import io.rpmem.store.lifetime.RefCount;
 import io.rpmem.store.maps.MapFinder;
 import io.rpmem.store.maps.StoredMap;
 import io.rpmem.store.media.Medium;
 import io.rpmem.store.pool.Block;
 import io.rpmem.store.pool.MemoryBlock;
-import io.rpmem.store.pool.RefCount;
 import io.rpmem.store.protocol.MapName;
 import io.rpmem.transport.RegionServer;
 import java.io.IOException;

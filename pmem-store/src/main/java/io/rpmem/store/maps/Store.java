@@ -1,10 +1,10 @@
 package io.rpmem.store.maps;
 
+import io.rpmem.store.lifetime.RefCount;
 import io.rpmem.store.media.Medium;
 import io.rpmem.store.pool.Block;
 import io.rpmem.store.pool.Overflow;
 import io.rpmem.store.pool.Pool;
-import io.rpmem.store.pool.RefCount;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;

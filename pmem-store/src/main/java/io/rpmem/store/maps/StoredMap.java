@@ -1,9 +1,9 @@
 package io.rpmem.store.maps;
 
+import io.rpmem.store.lifetime.RefCount;
 import io.rpmem.store.maps.RunIndex.Run;
 import io.rpmem.store.pool.Block;
 import io.rpmem.store.pool.MemoryBlock;
-import io.rpmem.store.pool.RefCount;
 import java.io.IOException;
 import java.util.Arrays;
 

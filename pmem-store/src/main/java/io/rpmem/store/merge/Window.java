@@ -1,8 +1,8 @@
 package io.rpmem.store.merge;
 
 import io.rpmem.jni.RawMemory;
+import io.rpmem.store.lifetime.RefCount;
 import io.rpmem.store.pool.Block;
-import io.rpmem.store.pool.RefCount;
 import java.io.IOException;
 import java.util.BitSet;
 

@@ -5,6 +5,8 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 
+import io.rpmem.store.lifetime.RefCount;
+import io.rpmem.store.lifetime.StoreThreads;
 import io.rpmem.store.media.Device;
 import io.rpmem.store.media.Medium;
 import io.rpmem.store.media.PoolDefaults;

@@ -3,6 +3,7 @@ package io.rpmem.store.pool;
 import static java.util.stream.Collectors.joining;
 
 import io.rpmem.jni.RawMemory;
+import io.rpmem.store.lifetime.RefCount;
 import io.rpmem.store.media.Medium;
 import java.io.IOException;
 import java.util.ArrayList;

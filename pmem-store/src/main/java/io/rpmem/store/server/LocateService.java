@@ -1,9 +1,9 @@
 package io.rpmem.store.server;
 
+import io.rpmem.store.lifetime.RefCount;
+import io.rpmem.store.lifetime.StoreThreads;
 import io.rpmem.store.maps.MapFinder;
 import io.rpmem.store.merge.MergedCopies;
-import io.rpmem.store.pool.RefCount;
-import io.rpmem.store.pool.StoreThreads;
 import io.rpmem.store.protocol.Reply;
 import io.rpmem.store.protocol.Request;
 import io.rpmem.store.protocol.Request.Locate;

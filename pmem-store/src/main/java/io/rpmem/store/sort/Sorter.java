@@ -1,8 +1,8 @@
 package io.rpmem.store.sort;
 
 import io.rpmem.store.durable.Space;
+import io.rpmem.store.lifetime.StoreThreads;
 import io.rpmem.store.pool.ServerPool;
-import io.rpmem.store.pool.StoreThreads;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.atomic.AtomicLong;
 

@@ -3,7 +3,6 @@ package io.rpmem.store.client;
 import static io.rpmem.store.client.ChildStore.SHAPE;
 import static io.rpmem.store.client.Stores.MIB;
 import static io.rpmem.store.client.Stores.filesIn;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -12,7 +11,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -32,7 +30,8 @@ class PoolFilesTest {
     Path pool =
         Stores.isDevice() ? settings.poolDir() : filesIn(settings.poolDir(), ".pool").get(0);
 
-    assertThat(Programs.output("pmempool", "check", "-v", pool.toString())).contains(": consistent");
+    assertThat(Programs.output("pmempool", "check", "-v", pool.toString()))
+        .contains(": consistent");
     String info = Programs.output("pmempool", "info", "--stats", pool.toString());
     assertThat(info).containsPattern("Layout +: rpmem-embedded-v1");
     assertThat(info).containsPattern("Type number +: 2\\s+Number of objects +: 3 ");
@@ -140,7 +139,8 @@ class PoolFilesTest {
     if (Stores.isDevice()) {
       return "devdax";
     }
-    String mount = Programs.output("findmnt", "-no", "FSTYPE,OPTIONS", "-T", Stores.POOL_DIR.toString());
+    String mount =
+        Programs.output("findmnt", "-no", "FSTYPE,OPTIONS", "-T", Stores.POOL_DIR.toString());
     if (mount.startsWith("tmpfs")) {
       return "tmpfs";
     }

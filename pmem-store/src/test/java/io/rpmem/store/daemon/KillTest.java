@@ -1,11 +1,9 @@
 package io.rpmem.store.daemon;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rpmem.store.client.Programs;
 import io.rpmem.store.client.ServerClient;
-import io.rpmem.store.client.Programs;
 import io.rpmem.store.client.Stores;
 import io.rpmem.store.cluster.Access;
 import io.rpmem.store.cluster.Application;
@@ -213,7 +211,8 @@ class KillTest {
     Stores.await("the applications are gone", () -> status().applications().isEmpty());
     server.stop();
     assertThat(overflowFiles(overflowDir)).isEmpty();
-    assertThat(Programs.output("pmempool", "check", "-v", pool.toString())).contains(": consistent");
+    assertThat(Programs.output("pmempool", "check", "-v", pool.toString()))
+        .contains(": consistent");
     // Records are objects of type 2, and slabs of type 3.
     assertThat(Programs.output("pmempool", "info", "--stats", pool.toString()))
         .contains("rpmem-server-v1")

@@ -17,7 +17,17 @@ final class OldServer implements RpcHandler {
   static final long STORE_ID = 5;
   static final ServerStatus STATUS =
       new ServerStatus(
-          STORE_ID, "tmpfs", "tcp", false, 2, 3, 4, 5, 6, 7, List.of(new ServerStatus.Use("app", 1, 2, 3)));
+          STORE_ID,
+          "tmpfs",
+          "tcp",
+          false,
+          2,
+          3,
+          4,
+          5,
+          6,
+          7,
+          List.of(new ServerStatus.Use("app", 1, 2, 3)));
 
   static RpcServer start() throws IOException {
     RpcConfig config = new RpcConfig(Optional.empty(), Cluster.SERVER_TIMEOUT);

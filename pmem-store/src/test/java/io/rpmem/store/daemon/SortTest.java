@@ -14,7 +14,6 @@ import io.rpmem.store.cluster.Application;
 import io.rpmem.store.cluster.ServerLink;
 import io.rpmem.store.format.Frame;
 import io.rpmem.store.format.Item;
-import io.rpmem.store.protocol.ServerReply;
 import io.rpmem.store.protocol.ServerRequest;
 import io.rpmem.store.protocol.ServerStatus;
 import io.rpmem.store.protocol.SortOrder;
@@ -23,12 +22,7 @@ import io.rpmem.store.protocol.SortRequest;
 import io.rpmem.store.protocol.SortRequest.Sort;
 import io.rpmem.store.protocol.StoreAddress;
 import io.rpmem.store.sort.SortedRecords;
-import io.rpmem.transport.PortRange;
-import io.rpmem.transport.SettingNames;
-import io.rpmem.transport.rpc.RpcConfig;
 import io.rpmem.transport.rpc.RpcConnection;
-import io.rpmem.transport.rpc.RpcHandler;
-import io.rpmem.transport.rpc.RpcServer;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -39,7 +33,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Random;
 import java.util.UUID;
-import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.zip.CRC32C;
 import net.jpountz.lz4.LZ4Factory;
@@ -212,7 +205,8 @@ class SortTest {
     ServerClient newer =
         cluster.pool(
             new Application("new", UUID.randomUUID(), "127.0.0.1:" + port, Duration.ofHours(1)), 1);
-    Source map = new Source(new StoreAddress("127.0.0.1", port, OldServer.STORE_ID).toString(), new long[1]);
+    Source map =
+        new Source(new StoreAddress("127.0.0.1", port, OldServer.STORE_ID).toString(), new long[1]);
     assertThatThrownBy(() -> sort(newer, map, true)).hasMessageContaining("cannot sort. Upgrade");
   }
 

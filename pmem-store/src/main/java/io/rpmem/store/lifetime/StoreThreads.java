@@ -1,4 +1,4 @@
-package io.rpmem.store.pool;
+package io.rpmem.store.lifetime;
 
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
