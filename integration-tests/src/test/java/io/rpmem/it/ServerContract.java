@@ -173,6 +173,7 @@ abstract class ServerContract extends ClusterContract {
   @Test
   @Order(OWN_CONTEXT + 1)
   void spillsLeaveWithTheirTaskAndTheEndOfTheApplicationFreesTheRest() throws Exception {
+    int embeddedStores = placement.equals("pool") ? 0 : 1;
     try (var job =
         drivers
             .ours(servers.use(Settings.SPILLING, placement))
@@ -182,9 +183,7 @@ abstract class ServerContract extends ClusterContract {
                   driver.keep(sorted);
                   Answer answer = TeraSort.validate(sorted);
                   assertThat(driver.events().sum(task -> task.diskBytesSpilled())).isPositive();
-                  assertThat(driver.stores())
-                      .as("embedded stores")
-                      .hasSize(placement.equals("pool") ? 0 : 1);
+                  assertThat(driver.stores()).as("embedded stores").hasSize(embeddedStores);
                   flags.pause("sorted");
                   return answer;
                 })) {
