@@ -12,16 +12,18 @@ import org.apache.hadoop.examples.terasort.TeraGen;
 import org.apache.hadoop.examples.terasort.TeraValidate;
 import org.apache.hadoop.util.Tool;
 import org.apache.hadoop.util.ToolRunner;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Runs scripts/terasort between Hadoop's own generator and Hadoop's own validator. */
+@Tag("slow")
 class TeraValidateTest {
   @TempDir Path folder;
 
   @Test
   void hadoopAcceptsOurSortOfItsFiles() throws Exception {
-    assumeTrue(System.getenv("SPARK_HOME") != null, "Needs SPARK_HOME, which scripts/test sets");
+    assumeTrue(System.getenv("SPARK_HOME") != null, "Needs SPARK_HOME, set by scripts/test slow");
     hadoop(new TeraGen(), "200000", at("in"));
 
     Path log = folder.resolve("log");
