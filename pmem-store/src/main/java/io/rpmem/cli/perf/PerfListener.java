@@ -7,6 +7,7 @@ import io.rpmem.cli.options.FabricOptions;
 import io.rpmem.cli.perf.PerfProtocol.Request;
 import io.rpmem.cli.perf.PerfProtocol.Window;
 import io.rpmem.jni.RawMemory;
+import io.rpmem.store.media.Device;
 import io.rpmem.store.members.HostPort;
 import io.rpmem.store.pool.Pool;
 import io.rpmem.store.pool.PoolBlock;
@@ -22,6 +23,7 @@ import io.rpmem.transport.rpc.RpcServer;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.io.PrintWriter;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -100,7 +102,13 @@ final class PerfListener implements RpcHandler {
     }
   }
 
-  private static PoolConfig poolConfig(String poolDir, Duration timeout) {
+  private static PoolConfig poolConfig(String poolDir, Duration timeout) throws IOException {
+    try {
+      Device.probe(Path.of(poolDir.strip()));
+    } catch (IOException e) {
+      // The pool would name Spark's setting.
+      throw new IOException("Cannot use --pool-dir: " + e.getMessage(), e);
+    }
     return new PoolConfig(
         List.of(poolDir.strip()),
         PerfProtocol.WINDOW_BYTES + Pool.MIN_BYTES,

@@ -77,7 +77,7 @@ class PerfTest {
   }
 
   @Test
-  void aFailureCannotSteerTheTerminal(@TempDir Path folder) {
+  void aWrongPoolDirNamesTheFlagAndCannotSteerTheTerminal(@TempDir Path folder) {
     Run listener =
         new Run(
             "perf",
@@ -86,7 +86,9 @@ class PerfTest {
             "--pool-dir=" + folder + "/a\u001b[2J");
 
     assertThat(listener.status()).isEqualTo(1);
-    assertThat(listener.err()).contains("a\\u001b[2J does not exist").doesNotContain("\u001b");
+    assertThat(listener.err())
+        .contains("--pool-dir", "a\\u001b[2J does not exist")
+        .doesNotContain("\u001b", "spark.");
   }
 
   @Test
