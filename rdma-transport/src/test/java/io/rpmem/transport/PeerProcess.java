@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.BufferedReader;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HexFormat;
@@ -70,6 +71,11 @@ final class PeerProcess implements AutoCloseable {
   void signal(String name) throws IOException, InterruptedException {
     Process kill = new ProcessBuilder("sh", "-c", "kill -" + name + " " + process.pid()).start();
     assertThat(kill.waitFor()).isZero();
+    // Threads run on for a moment after a STOP is sent.
+    Path status = Path.of("/proc/" + process.pid() + "/status");
+    while (name.equals("STOP") && !Files.readString(status).contains("T (stopped)")) {
+      Thread.sleep(5);
+    }
   }
 
   int awaitExit() throws InterruptedException {

@@ -3,6 +3,7 @@ package io.rpmem.store.client;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rpmem.store.members.Child;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -65,8 +66,7 @@ final class ChildStore implements AutoCloseable {
   }
 
   void signal(String name) throws Exception {
-    String command = "kill -" + name + " " + process.pid();
-    assertThat(new ProcessBuilder("sh", "-c", command).start().waitFor()).isZero();
+    Child.signal(process, name);
   }
 
   void exit() throws Exception {

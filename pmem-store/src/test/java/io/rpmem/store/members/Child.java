@@ -77,8 +77,17 @@ public final class Child implements AutoCloseable {
   }
 
   public void signal(String name) throws IOException, InterruptedException {
+    signal(process, name);
+  }
+
+  /** Waits for a STOP to take hold, since threads run on for a moment after it is sent. */
+  public static void signal(Process process, String name) throws IOException, InterruptedException {
     String kill = "kill -%s %d".formatted(name, process.pid());
-    assertThat(new ProcessBuilder("bash", "-c", kill).start().waitFor()).isZero();
+    assertThat(new ProcessBuilder("sh", "-c", kill).start().waitFor()).isZero();
+    Path status = Path.of("/proc/" + process.pid() + "/status");
+    while (name.equals("STOP") && !read(status).contains("T (stopped)")) {
+      Thread.sleep(5);
+    }
   }
 
   @Override
