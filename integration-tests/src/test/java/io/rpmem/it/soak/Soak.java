@@ -118,9 +118,12 @@ public final class Soak {
                 .rpmem("merge", "off")));
   }
 
-  /** With all of its heap resident from the start, a JVM grows only by what lies outside it. */
+  /**
+   * With all of its heap resident from the start, a JVM grows only by what lies outside it. By
+   * default, three full collections in four may leave 5% of the heap as filler that counts as live.
+   */
   private static String fixedHeap(String size) {
-    return "-Xms" + size + " -XX:+AlwaysPreTouch";
+    return "-Xms" + size + " -XX:+AlwaysPreTouch -XX:MarkSweepDeadRatio=0";
   }
 
   /** Returns what has grown. Any other fault is thrown at once. */
