@@ -1,7 +1,5 @@
 package io.rpmem.store.cluster;
 
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
-
 import io.rpmem.store.protocol.ServerRequest;
 import io.rpmem.store.protocol.ServerStatus;
 import io.rpmem.store.protocol.StoreAddress;
@@ -9,11 +7,11 @@ import io.rpmem.transport.rpc.RpcConnection;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.LongStream;
+import java.util.function.IntPredicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -24,28 +22,33 @@ import org.slf4j.LoggerFactory;
 public final class ApplicationKeeper implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(ApplicationKeeper.class);
 
-  /** A server may never return. One that does keeps any later ones until the application ends. */
-  private static final int MAX_OWED_SHUFFLES = 100_000;
-
   private final Dialer dialer;
   private final Servers servers;
+  private final OwedFrees frees;
 
-  /** For each store that has been seen: the shuffles that it has yet to free, and since when. */
-  private final Map<Long, Map<Integer, Long>> owed = new ConcurrentHashMap<>();
-
-  private ApplicationKeeper(Application application, String list, Access access)
+  private ApplicationKeeper(
+      Application application, String list, Access access, IntPredicate isInUse)
       throws IOException {
     dialer = new Dialer(access);
+    frees = new OwedFrees(this::liveLinks, isInUse);
     servers =
         new Servers(
-            dialer, list, any -> true, Optional.of(application.attach(access)), this::sendOwed);
+            dialer, list, any -> true, Optional.of(application.attach(access)), frees::onLive);
   }
 
-  /** Waits for no server. {@code servers} may be "". */
-  public static ApplicationKeeper open(Application application, String servers, Access access)
+  /**
+   * Waits for no server.
+   *
+   * @param servers may be ""
+   * @param isInUse whether a shuffle that was freed may have maps again. It must be true before the
+   *     first of them is begun, and must not block.
+   */
+  public static ApplicationKeeper open(
+      Application application, String servers, Access access, IntPredicate isInUse)
       throws IOException {
-    ApplicationKeeper keeper = new ApplicationKeeper(application, servers, access);
+    ApplicationKeeper keeper = new ApplicationKeeper(application, servers, access, isInUse);
     keeper.servers.start();
+    keeper.frees.start(keeper.dialer.timer);
     return keeper;
   }
 
@@ -103,13 +106,7 @@ public final class ApplicationKeeper implements AutoCloseable {
 
   /** Also reaches the servers that are away now, when they return. */
   public void freeShuffle(int shuffleId) {
-    long now = System.nanoTime();
-    for (Map<Integer, Long> shuffles : owed.values()) {
-      if (shuffles.size() < MAX_OWED_SHUFFLES) {
-        shuffles.put(shuffleId, now);
-      }
-    }
-    servers.live().forEach(this::sendOwed);
+    frees.add(shuffleId);
   }
 
   /** Ends the application. A server that is away now frees its data when the lease is over. */
@@ -129,31 +126,7 @@ public final class ApplicationKeeper implements AutoCloseable {
     }
   }
 
-  private void sendOwed(ServerLink link) {
-    Map<Integer, Long> shuffles =
-        owed.computeIfAbsent(link.storeId(), id -> new ConcurrentHashMap<>());
-    Map<Integer, Long> batch = new HashMap<>();
-    shuffles.entrySet().stream()
-        .limit(ServerRequest.MAX_IDS)
-        .forEach(entry -> batch.put(entry.getKey(), entry.getValue()));
-    if (batch.isEmpty()) {
-      return;
-    }
-    long now = System.nanoTime();
-    long[] idsAndAges =
-        batch.entrySet().stream()
-            .flatMapToLong(
-                entry ->
-                    LongStream.of(entry.getKey(), NANOSECONDS.toMillis(now - entry.getValue())))
-            .toArray();
-    var unused =
-        link.call(new ServerRequest.FreeShuffles(idsAndAges))
-            .thenRun(
-                () -> {
-                  batch.forEach(shuffles::remove);
-                  if (batch.size() == ServerRequest.MAX_IDS) {
-                    sendOwed(link);
-                  }
-                });
+  private List<ServerLink> liveLinks() {
+    return servers.live();
   }
 }

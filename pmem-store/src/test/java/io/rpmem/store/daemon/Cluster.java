@@ -29,6 +29,7 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.IntPredicate;
 
 /** Starts the servers and clients of one test, in this process. {@link Stores} removes them. */
 final class Cluster {
@@ -171,7 +172,11 @@ final class Cluster {
   }
 
   ApplicationKeeper keeper(Application application) throws IOException {
-    ApplicationKeeper keeper = ApplicationKeeper.open(application, list(), access());
+    return keeper(application, shuffleId -> true);
+  }
+
+  ApplicationKeeper keeper(Application application, IntPredicate isInUse) throws IOException {
+    ApplicationKeeper keeper = ApplicationKeeper.open(application, list(), access(), isInUse);
     keeper.awaitServer();
     assertThat(keeper.hasLiveServer()).isTrue();
     return stores.closeLater(keeper);

@@ -11,11 +11,14 @@ import io.rpmem.store.client.ServerClient;
 import io.rpmem.store.client.Shape;
 import io.rpmem.store.client.Stores;
 import io.rpmem.store.cluster.Application;
+import io.rpmem.store.cluster.ApplicationKeeper;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -43,6 +46,32 @@ class ReplicationTest {
       SMALL.check(reader, addresses);
       node.start();
     }
+  }
+
+  @Test
+  void whatAReturnedServerCopiesOfAFreedShuffleIsFreedUnlessItRunsAgain() throws Exception {
+    Application application = cluster.start(2, node -> {}).application("stale copies");
+    Cluster.Node away = cluster.nodes.get(0);
+    Cluster.Node stays = cluster.nodes.get(1);
+    Set<Integer> repeated = ConcurrentHashMap.newKeySet();
+    ApplicationKeeper keeper =
+        cluster.keeper(application, shuffleId -> repeated.add(shuffleId) || shuffleId == 1);
+    ServerClient client = cluster.pool(application, 2);
+    SMALL.write(client);
+    away.stop();
+    keeper.freeShuffle(0);
+    keeper.freeShuffle(1);
+    Stores.await("the live server's answers are dealt with", () -> repeated.size() == 2);
+
+    // To the server that takes it, a copy is a write like any other.
+    ServerClient copier = cluster.pool(application, 1);
+    SMALL.write(copier);
+    List<String> addresses = SMALL.withId(1).write(copier);
+    assertThat(stays.status().maps()).isEqualTo(2L * SMALL.maps());
+    away.start().awaitMaps(0);
+
+    stays.awaitMaps(SMALL.maps());
+    SMALL.withId(1).check(client, addresses);
   }
 
   @Test

@@ -9,6 +9,7 @@ import java.io.UncheckedIOException;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import org.apache.spark.MapOutputTrackerMaster;
 import org.apache.spark.SparkContext;
 import org.apache.spark.rpc.RpcEnv;
 import org.apache.spark.shuffle.rpmem.executor.Admission;
@@ -34,7 +35,11 @@ public final class DriverServers implements AutoCloseable {
     application =
         settings.newApplication(
             spark.applicationId() + (attempt.isEmpty() ? "" : "_" + attempt.get()));
-    keeper = ApplicationKeeper.open(application, settings.servers(), settings.access());
+    // Spark registers a shuffle that it runs again before it starts a task of it.
+    var tracker = (MapOutputTrackerMaster) spark.env().mapOutputTracker();
+    keeper =
+        ApplicationKeeper.open(
+            application, settings.servers(), settings.access(), tracker::containsShuffle);
     fallback = new Fallback(keeper, spark.env());
     lostAttempts = new LostAttempts(keeper);
     spark.addSparkListener(fallback);
