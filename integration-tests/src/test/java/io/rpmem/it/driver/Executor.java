@@ -62,10 +62,10 @@ public final class Executor {
   public static void signal(long pid, String signal) throws Exception {
     Process kill = new ProcessBuilder("sh", "-c", "kill -" + signal + " " + pid).start();
     assertThat(kill.waitFor()).as("kill -%s %d", signal, pid).isZero();
-    // Threads run on for a moment after a STOP is sent.
-    Path status = Path.of("/proc/" + pid + "/status");
-    while (signal.equals("STOP") && !Files.readString(status).contains("T (stopped)")) {
-      Thread.sleep(5);
+    if (signal.equals("STOP")) {
+      // Threads run on for a moment after it is sent.
+      Path status = Path.of("/proc/" + pid + "/status");
+      Await.passing(() -> assertThat(Files.readString(status)).contains("T (stopped)"));
     }
   }
 }

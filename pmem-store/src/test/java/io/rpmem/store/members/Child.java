@@ -84,9 +84,9 @@ public final class Child implements AutoCloseable {
   public static void signal(Process process, String name) throws IOException, InterruptedException {
     String kill = "kill -%s %d".formatted(name, process.pid());
     assertThat(new ProcessBuilder("sh", "-c", kill).start().waitFor()).isZero();
-    Path status = Path.of("/proc/" + process.pid() + "/status");
-    while (name.equals("STOP") && !read(status).contains("T (stopped)")) {
-      Thread.sleep(5);
+    if (name.equals("STOP")) {
+      Path status = Path.of("/proc/" + process.pid() + "/status");
+      await(() -> read(status).contains("T (stopped)"), () -> read(status));
     }
   }
 
