@@ -22,6 +22,7 @@
     <module>client</module>
     <module>server</module>
     <module>cli</module>
+    <module>hadoop-fs</module>
     <module>spark-base</module>
     <module>shuffle-manager</module>
     <module>spark-sql</module>
@@ -35,6 +36,8 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>17</maven.compiler.release>
     <spark.version>4.3.0</spark.version>
+    <!-- The release that this Spark ships. -->
+    <hadoop.version>3.5.0</hadoop.version>
     <!-- Spark supplies Netty and SLF4J at run time. Compile against the API that 3.5 has too. -->
     <netty.version>4.1.118.Final</netty.version>
     <slf4j.version>2.0.17</slf4j.version>

@@ -34,10 +34,9 @@
       <scope>test</scope>
     </dependency>
     <dependency>
-      <!-- The Hadoop release that the newest Spark ships. -->
       <groupId>org.apache.hadoop</groupId>
       <artifactId>hadoop-client-minicluster</artifactId>
-      <version>3.5.0</version>
+      <version>${hadoop.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -152,6 +152,26 @@ need_spark() {
   export SPARK_HOME
 }
 
+# need_s3 SPARK_HOME: installs an S3 server and that Spark's connector for it, and exports where
+# they are. Amazon's libraries take up to 700 MB.
+need_s3() {
+  local hadoop jar jars=() libraries
+  hadoop=$(basename "$1"/jars/hadoop-client-api-*.jar .jar)
+  case ${hadoop##*-} in
+    3.3.4) libraries=(com.amazonaws:aws-java-sdk-bundle:1.12.262) ;;
+    3.5.0) libraries=(software.amazon.awssdk:bundle:2.35.4
+      software.amazon.s3.analyticsaccelerator:analyticsaccelerator-s3:1.3.1) ;;
+    *) die "S3 is set up only for Spark ${SPARK_VERSIONS[0]} and ${SPARK_VERSIONS[-1]}. Use one of those." ;;
+  esac
+  has_conda "all that needs S3" || return 0
+  for jar in "org.apache.hadoop:hadoop-aws:${hadoop##*-}" "${libraries[@]}"; do
+    jars+=("$(maven_jar "$jar")")
+  done
+  RPMEM_WEED=$(conda_folder seaweedfs seaweedfs=4)/bin/weed
+  RPMEM_S3_JARS=$(IFS=: && echo "${jars[*]}")
+  export RPMEM_WEED RPMEM_S3_JARS
+}
+
 # Puts promtool on the PATH. Its package is only unpacked: installing it would start a Prometheus.
 need_promtool() {
   local folder=$CACHE/promtool partial

@@ -1,9 +1,12 @@
 package io.rpmem.bench;
 
 import io.rpmem.bench.harness.BaselineSearch;
+import io.rpmem.bench.harness.CachePressureStudy;
 import io.rpmem.bench.harness.Cluster;
 import io.rpmem.bench.harness.Comparison;
 import io.rpmem.bench.harness.FloodStudy;
+import io.rpmem.bench.harness.IndexStudy;
+import io.rpmem.bench.harness.InputCacheStudy;
 import io.rpmem.bench.harness.PoolStudies;
 import io.rpmem.bench.harness.RunFailedException;
 import io.rpmem.bench.harness.ScaleStudies;
@@ -19,6 +22,7 @@ import io.rpmem.bench.report.Tables;
 import io.rpmem.bench.report.Tuning;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -37,25 +41,9 @@ import picocli.CommandLine.Parameters;
       "A run adds to the results in its folder, and reuses the configurations found there."
     })
 final class BenchCommand implements Callable<Integer> {
-  private static final List<String> STUDIES =
-      List.of(
-          "scale",
-          "throttled",
-          "transport",
-          "stores",
-          "executor-loss",
-          "link",
-          "store-sort",
-          "merge",
-          "spills",
-          "index",
-          "flood",
-          "peers",
-          "all-to-all",
-          "server-faults",
-          "full-pool",
-          "slots",
-          "growth");
+  private interface Study {
+    void run() throws IOException, InterruptedException;
+  }
 
   @Mixin ClusterOptions options;
 
@@ -70,7 +58,8 @@ final class BenchCommand implements Callable<Integer> {
         "link (reads from a pool), store-sort, merge, spills (to a pool), index (100 million"
             + " segments),",
         "flood (weights and quotas), peers (500 stores), all-to-all, server-faults (30 servers),",
-        "full-pool, slots (32 in each executor) and growth (ten times the maps and reducers).",
+        "full-pool, slots (32 in each executor), growth (ten times the maps and reducers),",
+        "and, from S3: input-cache, input-cache-by-day, cache-pressure, shared-cache and indexes.",
         "The default is all. 'report' only writes the report again."
       })
   List<String> names = List.of();
@@ -139,61 +128,47 @@ final class BenchCommand implements Callable<Integer> {
             .run(placement, baseline(results, workload), workload);
       }
     }
-    var studies = new SideStudies(cluster, results, repeats);
-    if (wants("scale")) {
-      studies.scaleAndIdle();
+    for (Map.Entry<String, Study> study : studies(cluster, results, teraSort).entrySet()) {
+      if (wants(study.getKey())) {
+        study.getValue().run();
+      }
     }
-    if (wants("throttled")) {
-      studies.throttledDisk();
-    }
-    if (wants("transport")) {
-      studies.transport(ClusterOptions.ROOT.resolve("benchmarks/src/main/c/fi_read_loop.c"));
-    }
-    var stores = new StoreStudy(cluster, results, repeats, wants("executor-loss"));
-    if (wantsStores()) {
-      stores.sorts(teraSort, baseline(results, teraSort));
-    }
-    if (wants("link")) {
-      stores.links();
-    }
-    if (wants("store-sort")) {
-      new StoreSortStudy(cluster, results, repeats).run();
-    }
-    var pools = new PoolStudies(cluster, results, repeats);
-    if (wants("merge")) {
-      pools.merge();
-    }
-    if (wants("spills")) {
-      pools.spills();
-    }
-    if (wants("index")) {
-      pools.index();
-    }
-    if (wants("flood")) {
-      new FloodStudy(cluster, results, repeats).run();
-    }
-    measureScale(new ScaleStudies(cluster, results, repeats));
   }
 
-  private void measureScale(ScaleStudies studies) throws IOException, InterruptedException {
-    if (wants("peers")) {
-      studies.peers();
-    }
-    if (wants("all-to-all")) {
-      studies.allToAll();
-    }
-    if (wants("server-faults")) {
-      studies.serverFaults();
-    }
-    if (wants("full-pool")) {
-      studies.fullPool();
-    }
-    if (wants("slots")) {
-      studies.slots();
-    }
-    if (wants("growth")) {
-      studies.growth();
-    }
+  /** Nothing is touched until a study runs. */
+  private Map<String, Study> studies(Cluster cluster, Results results, Workload teraSort) {
+    var side = new SideStudies(cluster, results, repeats);
+    var stores = new StoreStudy(cluster, results, repeats, wants("executor-loss"));
+    var pools = new PoolStudies(cluster, results, repeats);
+    var scale = new ScaleStudies(cluster, results, repeats);
+    var input = new InputCacheStudy(cluster, results, repeats, ClusterOptions.CACHE);
+    Map<String, Study> studies = new LinkedHashMap<>();
+    studies.put("scale", side::scaleAndIdle);
+    studies.put("throttled", side::throttledDisk);
+    studies.put(
+        "transport",
+        () -> side.transport(ClusterOptions.ROOT.resolve("benchmarks/src/main/c/fi_read_loop.c")));
+    studies.put(
+        wants("executor-loss") ? "executor-loss" : "stores",
+        () -> stores.sorts(teraSort, baseline(results, teraSort)));
+    studies.put("link", stores::links);
+    studies.put("store-sort", new StoreSortStudy(cluster, results, repeats)::run);
+    studies.put("merge", pools::merge);
+    studies.put("spills", pools::spills);
+    studies.put("index", pools::index);
+    studies.put("flood", () -> new FloodStudy(cluster, results, repeats).run());
+    studies.put("peers", scale::peers);
+    studies.put("all-to-all", scale::allToAll);
+    studies.put("server-faults", scale::serverFaults);
+    studies.put("full-pool", scale::fullPool);
+    studies.put("slots", scale::slots);
+    studies.put("growth", scale::growth);
+    studies.put("input-cache", () -> input.scans(InputCacheStudy.Layout.FOUR_FILES));
+    studies.put("input-cache-by-day", () -> input.scans(InputCacheStudy.Layout.BY_DAY));
+    studies.put("cache-pressure", new CachePressureStudy(cluster, results, repeats)::run);
+    studies.put("shared-cache", input::secondApplication);
+    studies.put("indexes", new IndexStudy(cluster, results, repeats)::run);
+    return studies;
   }
 
   private Tuning baseline(Results results, Workload workload) {
@@ -210,8 +185,12 @@ final class BenchCommand implements Callable<Integer> {
 
   private void checkArguments(List<Workload> all) {
     List<String> known =
-        Stream.of(all.stream().map(Workload::name).toList(), STUDIES, List.of("report"))
-            .flatMap(List::stream)
+        Stream.of(
+                all.stream().map(Workload::name).toList(),
+                studies(null, null, null).keySet(),
+                List.of("stores", "executor-loss", "report"))
+            .flatMap(Collection::stream)
+            .distinct()
             .toList();
     for (String name : names) {
       if (!known.contains(name)) {

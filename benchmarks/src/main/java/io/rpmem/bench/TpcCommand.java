@@ -4,6 +4,7 @@ import io.rpmem.bench.harness.BenchApplication;
 import io.rpmem.bench.harness.Cluster;
 import io.rpmem.bench.harness.Launch;
 import io.rpmem.bench.harness.RunFailedException;
+import io.rpmem.bench.job.SqlScript;
 import io.rpmem.bench.job.TpcQuery;
 import io.rpmem.bench.report.Placement;
 import io.rpmem.bench.report.Side;
@@ -39,6 +40,9 @@ final class TpcCommand implements Callable<Integer> {
           "spark.sql.autoBroadcastJoinThreshold", "-1",
           "spark.shuffle.spill.numElementsForceSpillThreshold", "2000");
 
+  private static final List<String> EMPTY_CACHE =
+      List.of("SET spark.rpmem.inputCache.enabled=true", "DROP INPUT CACHE");
+
   private static final double QUICK_SCALE = 0.02;
   private static final Tuning TUNING = new Tuning(false, true, true);
 
@@ -60,6 +64,11 @@ final class TpcCommand implements Callable<Integer> {
       names = "--tight",
       description = "Has our operators run at any size of input, and spill often.")
   boolean tight;
+
+  @Option(
+      names = "--input-cache",
+      description = "Runs each query with an empty input cache, and again.")
+  boolean inputCache;
 
   @Override
   public Integer call() throws IOException {
@@ -83,6 +92,10 @@ final class TpcCommand implements Callable<Integer> {
               Side.OURS, Placement.FABRIC, TUNING, Launch.with(tight ? TIGHT : Map.of()))) {
         for (String name : queries) {
           try {
+            if (inputCache) {
+              ours.run(SqlScript.of("an empty cache", "", EMPTY_CACHE), "set-up");
+              ours.run(job(name, false), "cold");
+            }
             ours.run(job(name, false), "check");
           } catch (RunFailedException e) {
             failed++;

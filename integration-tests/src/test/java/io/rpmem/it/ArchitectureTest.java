@@ -47,6 +47,7 @@ class ArchitectureTest {
             "io.rpmem.client..",
             "io.rpmem.server..",
             "io.rpmem.cli..",
+            "io.rpmem.hadoop..",
             MANAGER,
             SQL);
     classes().should().resideInAnyPackage(modules.toArray(String[]::new)).check(product);

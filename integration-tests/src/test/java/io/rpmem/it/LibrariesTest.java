@@ -1,10 +1,12 @@
 package io.rpmem.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.rpmem.it.driver.DriverJob;
 import io.rpmem.it.driver.SparkSettings;
+import io.rpmem.it.jobs.CachedQuery;
 import io.rpmem.it.launch.DriverProcess;
 import io.rpmem.it.launch.Drivers;
 import io.rpmem.it.launch.Heavy;
@@ -27,6 +29,7 @@ import org.junit.jupiter.api.Test;
 class LibrariesTest {
   private static final SparkSettings STOCK =
       SparkSettings.LOCAL.with("spark.shuffle.manager", "sort");
+  private static final SparkSettings CACHING = SparkSettings.LOCAL.with(CachedQuery.ENABLED, true);
   private static final String ROWS =
       "SELECT id, id %% 5 AS p, concat('%s', id) AS v FROM range(%d, %d, 1, 4)";
 
@@ -72,6 +75,19 @@ class LibrariesTest {
       servers.start();
       SparkSettings pool = servers.use(SparkSettings.CLUSTER, "pool");
       assertThat(application.session(pool).call(fetchingBlocks(job))).isEqualTo(stock);
+
+      assertThat(application.session(CACHING).call(job)).isEqualTo(stock);
+      application
+          .session(CACHING)
+          .run(
+              driver -> {
+                String table =
+                    "delta.`" + Files.createTempDirectory(Path.of("").toAbsolutePath(), "") + "`";
+                assertCached(
+                    driver.sql(),
+                    table,
+                    "delta TBLPROPERTIES (delta.enableDeletionVectors = true)");
+              });
     } finally {
       servers.close();
     }
@@ -106,7 +122,31 @@ class LibrariesTest {
     try (DriverProcess application = launch("iceberg", iceberg, settings)) {
       List<String> stock = application.session(STOCK).call(job);
       assertThat(application.session(SparkSettings.CLUSTER).call(stored(job))).isEqualTo(stock);
+
+      assertThat(application.session(CACHING).call(job)).isEqualTo(stock);
+      application
+          .session(CACHING)
+          .run(
+              driver -> {
+                Path warehouse = Files.createTempDirectory(Path.of("").toAbsolutePath(), "");
+                assertCached(
+                    driver.sql("catalog.ice.warehouse=" + warehouse),
+                    "ice.db.cached",
+                    "iceberg TBLPROPERTIES ('write.delete.mode' = 'merge-on-read')");
+              });
     }
+  }
+
+  private static void assertCached(SparkSession sql, String table, String format) throws Exception {
+    sql.sql("CREATE TABLE %s USING %s AS %s".formatted(table, format, CachedQuery.ROWS));
+    sql.sql("DELETE FROM " + table + " WHERE id % 1000 = 7");
+    sql.sql("DROP INPUT CACHE FOR " + table);
+    CachedQuery.assertCachedOnce(sql, table);
+    sql.sql("DROP INPUT CACHE");
+    sql.sql("WARM INPUT CACHE FOR " + table);
+    assertThat(CachedQuery.scan(sql, table).missBytes()).isZero();
+    assertThatThrownBy(() -> sql.sql("CREATE OINDEX i ON " + table + " (a)"))
+        .hasMessageContaining("can have no index");
   }
 
   @Test
@@ -155,7 +195,8 @@ class LibrariesTest {
         MERGE INTO %s t USING (%s) s ON t.id = s.id
         WHEN MATCHED AND s.id %% 2 = 0 THEN DELETE
         WHEN MATCHED THEN UPDATE SET *
-        WHEN NOT MATCHED THEN INSERT *"""
+        WHEN NOT MATCHED THEN INSERT *\
+        """
             .formatted(table, ROWS.formatted("b", 9_000, 12_000)));
     assertThat(describe(sql, table, states)).isEqualTo(11_500);
     // Iceberg compacts a partition only once it has five files.
@@ -175,7 +216,8 @@ class LibrariesTest {
         sql.sql(
                 """
                 SELECT p, count(*), sum(hash(id, v)), count(DISTINCT file)
-                FROM (SELECT *, input_file_name() AS file FROM %s) GROUP BY p ORDER BY p"""
+                FROM (SELECT *, input_file_name() AS file FROM %s) GROUP BY p ORDER BY p\
+                """
                     .formatted(table))
             .collectAsList();
     for (var p : partitions) {

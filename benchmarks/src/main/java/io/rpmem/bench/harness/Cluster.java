@@ -86,6 +86,11 @@ public final class Cluster implements AutoCloseable {
     return new Tuning(canUseTmpfs(dataBytes), true, true);
   }
 
+  /** A folder that goes with this cluster. */
+  Path newTmpfsFolder() throws IOException {
+    return temporaryIn(TMPFS);
+  }
+
   Path dist() {
     return dist;
   }
@@ -130,7 +135,14 @@ public final class Cluster implements AutoCloseable {
     if (kind == ApplicationKind.PYTHON) {
       conf.merge("spark.jars", benchmarks, (ours, added) -> ours + "," + added);
     }
-    conf.putAll(launch.conf());
+    launch
+        .conf()
+        .forEach(
+            (key, value) ->
+                conf.merge(
+                    key,
+                    value,
+                    (own, added) -> key.endsWith("ClassPath") ? own + ":" + added : added));
     conf.putAll(overrides);
     conf.putAll(side == Side.STOCK ? stockOverrides : Map.of());
     var submit = new ProcessBuilder(new ArrayList<>(launch.launcher()));

@@ -1,6 +1,5 @@
 package io.rpmem.bench.job;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
 import io.rpmem.bench.tpc.Answer;
 import io.rpmem.bench.tpc.Query;
 import io.rpmem.bench.tpc.Suite;
@@ -8,8 +7,6 @@ import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.util.Optional;
 import org.apache.spark.package$;
 import org.apache.spark.sql.SparkSession;
 
@@ -31,34 +28,24 @@ public record TpcQuery(Suite suite, String name, double scale, String cache, boo
     return folder().resolve("answers-" + package$.MODULE$.SPARK_VERSION()).resolve(name + ".json");
   }
 
+  /** Has a folder for each table, once a query has needed it. */
+  public Path tables() {
+    return folder().resolve("tables");
+  }
+
   @Override
   public Run prepare(SparkSession spark) throws IOException {
-    boolean known = Files.exists(answerFile());
-    if (!known && !reference) {
+    if (!Files.exists(answerFile()) && !reference) {
       throw new IllegalArgumentException(
           "stock Spark's answer to " + describe() + " is not known yet. Run both sides once.");
     }
     Query query = Query.named(suite, name);
     suite.tables(scale).stream()
         .filter(query::reads)
-        .forEach(table -> table.register(spark, folder().resolve("tables")));
+        .forEach(table -> table.register(spark, tables()));
     String sql = query.withTiesBroken(spark.sql(query.sql()).columns().length);
-    ObjectMapper json = new ObjectMapper();
-    Answer expected = known ? json.readValue(answerFile().toFile(), Answer.class) : null;
-    return () -> {
-      Answer answer = Answer.of(spark.sql(sql).collectAsList(), query.isOrdered());
-      if (expected == null) {
-        Path answers = Files.createDirectories(answerFile().getParent());
-        Path partial = Files.createTempFile(answers, name, ".partial");
-        json.writeValue(partial.toFile(), answer);
-        Files.move(partial, answerFile(), StandardCopyOption.ATOMIC_MOVE);
-        return;
-      }
-      Optional<String> difference = answer.differenceFrom(expected);
-      if (difference.isPresent()) {
-        throw new WrongAnswerException(difference.get());
-      }
-    };
+    var expected = new ExpectedAnswer(answerFile());
+    return () -> expected.check(Answer.of(spark.sql(sql).collectAsList(), query.isOrdered()));
   }
 
   private Path folder() {

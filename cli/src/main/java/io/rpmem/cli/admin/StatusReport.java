@@ -13,6 +13,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.rpmem.cli.options.ByteSize;
 import io.rpmem.cli.text.TextTable;
 import io.rpmem.client.members.HostPort;
+import io.rpmem.store.protocol.CacheUse;
 import io.rpmem.store.protocol.Limits;
 import io.rpmem.store.protocol.ServerStatus;
 import io.rpmem.store.protocol.ServerStatus.Use;
@@ -23,6 +24,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
 
 /** Lays out what servers said of themselves, for people or as JSON. */
 final class StatusReport {
@@ -99,7 +101,33 @@ final class StatusReport {
                     sum(each, Use::maps),
                     each.size(),
                     name)));
-    return TextTable.of(servers) + (uses.isEmpty() ? "" : "\n\n" + TextTable.of(applications));
+    return Stream.of(servers, applications, cachedTables(uses))
+        .filter(table -> table.size() > 1)
+        .map(TextTable::of)
+        .collect(joining("\n\n"));
+  }
+
+  private static List<List<Object>> cachedTables(Map<String, List<Use>> uses) {
+    List<List<Object>> rows = new ArrayList<>();
+    rows.add(List.of("CACHED", "HITS", "MISSES", "EVICTIONS", "APPLICATION", "TABLE"));
+    uses.forEach(
+        (name, each) -> {
+          Map<String, CacheUse> tables = new TreeMap<>();
+          each.stream()
+              .flatMap(use -> use.cached().stream())
+              .forEach(table -> tables.merge(table.table(), table, CacheUse::plus));
+          for (CacheUse table : tables.values()) {
+            rows.add(
+                List.of(
+                    ByteSize.format(table.bytes()),
+                    table.hits(),
+                    table.misses(),
+                    table.evictions(),
+                    name,
+                    table.table()));
+          }
+        });
+    return rows;
   }
 
   static String json(List<Row> rows) throws JsonProcessingException {
@@ -166,6 +194,8 @@ final class StatusReport {
       application.put("readBytes", use.traffic().readBytes());
       application.put("writeWaitSeconds", use.traffic().writeWaitNanos() / 1e9);
       application.put("readWaitSeconds", use.traffic().readWaitNanos() / 1e9);
+      ArrayNode tables = application.putArray("cached");
+      use.cached().forEach(tables::addPOJO);
     }
   }
 }

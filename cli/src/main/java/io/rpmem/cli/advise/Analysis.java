@@ -5,6 +5,7 @@ import io.rpmem.cli.eventlog.EventLog;
 import io.rpmem.cli.eventlog.LogReader;
 import io.rpmem.cli.eventlog.ProblemListener;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -19,7 +20,11 @@ public final class Analysis {
   private static final int MAX_OPEN_JOBS = 10_000;
 
   private static final int MAX_QUERIES = 1000;
+  private static final int MAX_TABLES = 100_000;
   private static final int MAX_NAME_CODE_POINTS = 200;
+
+  /** {@code rescans} is whether it scans tables, and earlier queries have scanned them all. */
+  private record Query(String name, boolean rescans) {}
 
   private static final class OpenJob {
     final Map<Integer, Integer> rddOfStage = new HashMap<>();
@@ -27,6 +32,7 @@ public final class Analysis {
     int lastStage = -1;
     String name;
     long start;
+    boolean rescans;
     TaskTotals work = TaskTotals.NONE;
   }
 
@@ -35,7 +41,8 @@ public final class Analysis {
   private final Map<Integer, OpenJob> open = new LinkedHashMap<>();
   // A stage that several jobs wait for counts for the oldest.
   private final Map<Integer, Set<OpenJob>> jobsOfStage = new HashMap<>();
-  private final Map<String, String> queryNames = new LinkedHashMap<>();
+  private final Map<String, Query> queries = new LinkedHashMap<>();
+  private final Set<Integer> scannedTables = new HashSet<>();
   private Event.ApplicationStart application = new Event.ApplicationStart(null, null, null, 0);
   private String version;
   private String manager = "sort";
@@ -72,10 +79,7 @@ public final class Analysis {
       seen(job.time());
       endJob(open.get(job.id()), true, job.time());
     } else if (event instanceof Event.QueryStart query && query.executionId() != null) {
-      queryNames.put(shortened(query.executionId()), shortened(query.description()));
-      if (queryNames.size() > MAX_QUERIES) {
-        queryNames.remove(queryNames.keySet().iterator().next());
-      }
+      startQuery(query);
     } else if (event instanceof Event.LogStart log) {
       version = shortened(log.version());
     } else if (event instanceof Event.Environment it && it.settings().manager() != null) {
@@ -86,6 +90,18 @@ public final class Analysis {
     } else if (event instanceof Event.ApplicationEnd stopped) {
       finished = true;
       seen(stopped.time());
+    }
+  }
+
+  private void startQuery(Event.QueryStart query) {
+    Set<Integer> tables = query.scans() == null ? Set.of() : query.scans().tables();
+    boolean rescans = !tables.isEmpty() && scannedTables.containsAll(tables);
+    if (scannedTables.size() < MAX_TABLES) {
+      scannedTables.addAll(tables);
+    }
+    queries.put(shortened(query.executionId()), new Query(shortened(query.description()), rescans));
+    if (queries.size() > MAX_QUERIES) {
+      queries.remove(queries.keySet().iterator().next());
     }
   }
 
@@ -111,11 +127,10 @@ public final class Analysis {
     }
     Event.Labels labels = event.labels();
     if (labels != null) {
+      Query query = queries.getOrDefault(labels.query(), new Query(job.name, false));
       // The names of a query's stages say nothing to its author.
-      job.name =
-          labels.description() != null
-              ? shortened(labels.description())
-              : queryNames.getOrDefault(labels.query(), job.name);
+      job.name = labels.description() != null ? shortened(labels.description()) : query.name;
+      job.rescans = query.rescans;
     }
     open.put(job.id, job);
   }
@@ -125,11 +140,12 @@ public final class Analysis {
     if (task.metrics() == null) {
       return;
     }
-    TaskTotals done = TaskTotals.of(task, !ApplicationCost.isOurs(manager));
-    work = work.plus(done);
     // An attempt may end after its job, and then counts only for the application.
     Set<OpenJob> waiting = jobsOfStage.get(task.stage());
     OpenJob job = waiting == null ? null : waiting.iterator().next();
+    TaskTotals done =
+        TaskTotals.of(task, !ApplicationCost.isOurs(manager), job != null && job.rescans);
+    work = work.plus(done);
     if (job != null) {
       job.work = job.work.plus(done);
       if (!task.isMap()) {

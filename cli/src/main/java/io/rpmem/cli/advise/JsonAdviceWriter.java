@@ -92,6 +92,7 @@ final class JsonAdviceWriter implements AdviceWriter {
     if (work.sqlGain().isPresent()) {
       json.writeNumberField("sqlGain", Math.round(100 * work.sqlGain().getAsDouble()) / 100.0);
     }
+    json.writeNumberField("rescanWaitMillis", Math.round(work.rescanWaitMillis()));
     json.writeNumberField("writtenBytes", work.writtenBytes());
     json.writeNumberField("readBytes", work.readBytes());
     json.writeNumberField("readBlocks", work.readBlocks());

@@ -39,6 +39,9 @@ final class TableAdviceWriter implements AdviceWriter {
       PER EXECUTOR  spark.shuffle.rpmem.pool.size for embedded stores.\
       """;
 
+  /** Less may be no more than a wait for a busy core. */
+  private static final double NOTABLE_WAIT_SHARE = 0.2;
+
   private static final Comparator<JobCost> LIGHTEST_FIRST =
       Comparator.comparingLong((JobCost job) -> job.work().atMostMillis())
           .thenComparing(job -> -job.id());
@@ -101,6 +104,20 @@ final class TableAdviceWriter implements AdviceWriter {
     out.println(TextTable.of(rows));
     out.println();
     out.println(LEGEND);
+    all.stream()
+        .filter(it -> it.work().rescanWaitShare() >= NOTABLE_WAIT_SHARE)
+        .forEach(this::adviseInputCache);
+  }
+
+  private void adviseInputCache(ApplicationCost application) {
+    out.println();
+    out.println(
+        String.format(
+            Locale.ROOT,
+            "%s waited for %.0f%% of its task time in scans of tables that it had read before.%n"
+                + "spark.rpmem.inputCache.enabled=true would save up to that much.",
+            TerminalText.printable(id(application)),
+            100 * application.work().rescanWaitShare()));
   }
 
   private static List<Object> row(Object first, List<String> cells, String name) {

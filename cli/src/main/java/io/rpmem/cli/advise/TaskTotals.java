@@ -11,6 +11,7 @@ import java.util.OptionalDouble;
  * @param atMostMillis all the time of those that wrote or read a shuffle
  * @param sqlMillis all the time of those that ran SQL on stock Spark
  * @param sqlSavedMillis how much of that we would save, by estimate
+ * @param rescanWaitMillis the time off the CPU of those that scanned tables a second time
  */
 public record TaskTotals(
     long tasks,
@@ -22,11 +23,12 @@ public record TaskTotals(
     long readBlocks,
     long spilledBytes,
     long sqlMillis,
-    double sqlSavedMillis) {
+    double sqlSavedMillis,
+    double rescanWaitMillis) {
 
-  public static final TaskTotals NONE = new TaskTotals(0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+  public static final TaskTotals NONE = new TaskTotals(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
 
-  static TaskTotals of(Event.TaskEnd task, boolean onStockSpark) {
+  static TaskTotals of(Event.TaskEnd task, boolean onStockSpark, boolean rescans) {
     boolean estimated = onStockSpark && SqlSaving.isSql(task);
     Event.Metrics metrics = task.metrics();
     Event.Read read = metrics.read();
@@ -44,7 +46,11 @@ public record TaskTotals(
         blocks,
         metrics.spilledBytes(),
         estimated ? metrics.runMillis() : 0,
-        estimated ? SqlSaving.millis(task) : 0);
+        estimated ? SqlSaving.millis(task) : 0,
+        rescans && metrics.input() != null && metrics.input().records() > 0
+            ? Math.max(
+                0, metrics.runMillis() - metrics.cpuNanos() / 1e6 - metrics.gcMillis() - counted)
+            : 0);
   }
 
   public TaskTotals plus(TaskTotals other) {
@@ -58,7 +64,8 @@ public record TaskTotals(
         readBlocks + other.readBlocks,
         spilledBytes + other.spilledBytes,
         sqlMillis + other.sqlMillis,
-        sqlSavedMillis + other.sqlSavedMillis);
+        sqlSavedMillis + other.sqlSavedMillis,
+        rescanWaitMillis + other.rescanWaitMillis);
   }
 
   public double countedShare() {
@@ -70,6 +77,10 @@ public record TaskTotals(
     return sqlMillis <= 0
         ? OptionalDouble.empty()
         : OptionalDouble.of(sqlMillis / (sqlMillis - sqlSavedMillis));
+  }
+
+  public double rescanWaitShare() {
+    return taskMillis == 0 ? 0 : rescanWaitMillis / taskMillis;
   }
 
   public double atMostShare() {

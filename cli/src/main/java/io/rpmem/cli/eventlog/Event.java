@@ -42,8 +42,10 @@ public sealed interface Event {
   /** Missing if the driver was killed. */
   record ApplicationEnd(@JsonProperty("Timestamp") long time) implements Event {}
 
-  /** Comes before the jobs of a query. */
-  record QueryStart(String executionId, String description) implements Event {}
+  /** Comes before the jobs of a query. The scans are null if it has no plan. */
+  record QueryStart(
+      String executionId, String description, @JsonProperty("sparkPlanInfo") QueryScans scans)
+      implements Event {}
 
   /** The stages include those that will be skipped, because their output is there already. */
   record JobStart(
@@ -100,12 +102,18 @@ public sealed interface Event {
       @JsonProperty("Finish Time") long time,
       @JsonProperty("Accumulables") SqlMetrics sql) {}
 
-  /** One attempt's own. */
+  /** One attempt's own. The input is null if the log has none. */
   record Metrics(
       @JsonProperty("Executor Run Time") long runMillis,
+      @JsonProperty("Executor CPU Time") long cpuNanos,
+      @JsonProperty("JVM GC Time") long gcMillis,
+      @JsonProperty("Input Metrics") Input input,
       @JsonProperty("Disk Bytes Spilled") long spilledBytes,
       @JsonProperty("Shuffle Read Metrics") @JsonSetter(nulls = Nulls.FAIL) Read read,
       @JsonProperty("Shuffle Write Metrics") @JsonSetter(nulls = Nulls.FAIL) Write write) {}
+
+  /** What a task's scans read. */
+  record Input(@JsonProperty("Records Read") long records) {}
 
   /** Of all the shuffles that a task read. */
   record Read(

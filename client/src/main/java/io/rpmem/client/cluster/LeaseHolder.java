@@ -94,6 +94,25 @@ public final class LeaseHolder implements AutoCloseable {
     frees.add(group);
   }
 
+  /** Like {@link ObjectRequest.DeleteCached}. It throws at the end if a server is away. */
+  public void deleteCached(String path) throws IOException {
+    servers.settle();
+    for (ServerLink link : servers.live()) {
+      link.ask(new ObjectRequest.DeleteCached(path));
+    }
+    if (!servers.allLive()) {
+      throw new IOException(
+          "Some servers are away, and keep what they have cached. Try again when they are back. "
+              + servers.whyAway());
+    }
+  }
+
+  /** Leaves the data to its lease. */
+  public void disconnect() {
+    servers.close();
+    dialer.close();
+  }
+
   /** Ends the application. A server that is away now frees its data when the lease is over. */
   @Override
   public void close() {
@@ -106,8 +125,7 @@ public final class LeaseHolder implements AutoCloseable {
     } catch (IOException e) {
       LOG.warn("A server keeps this application's data until its lease ends: {}", e.getMessage());
     } finally {
-      servers.close();
-      dialer.close();
+      disconnect();
     }
   }
 }

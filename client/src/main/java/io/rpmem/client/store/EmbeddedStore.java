@@ -16,6 +16,7 @@ import io.rpmem.store.locate.MergedCopies;
 import io.rpmem.store.pool.EmbeddedPool;
 import io.rpmem.store.pool.PoolConfig;
 import io.rpmem.store.pool.PoolSettings;
+import io.rpmem.store.protocol.CacheUse;
 import io.rpmem.store.protocol.StoreAddress;
 import io.rpmem.transport.Fabric;
 import io.rpmem.transport.Numa;
@@ -32,7 +33,7 @@ import java.util.List;
 import java.util.UUID;
 
 /** A store embedded in this process, and the means to read any other such store. Thread-safe. */
-public final class EmbeddedStore implements MeteredStore {
+public final class EmbeddedStore implements CachingStore {
   private final Runnable onPressure;
   private final Fabric fabric;
   private final boolean sameHostMapping;
@@ -142,6 +143,20 @@ public final class EmbeddedStore implements MeteredStore {
   @Override
   public void deleteGroup(GroupId group) {
     store.deleteGroup(group, Long.MAX_VALUE);
+  }
+
+  @Override
+  public Group cached(GroupId group) throws IOException {
+    return new EmbeddedGroup(this, store, StoreAddress.parse(address), group);
+  }
+
+  public List<CacheUse> cacheUse() {
+    return store.cacheUse();
+  }
+
+  /** Like {@link TenantStore#deleteCached}. */
+  public void deleteCached(String path) {
+    store.deleteCached(path);
   }
 
   @Override

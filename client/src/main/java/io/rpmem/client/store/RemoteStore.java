@@ -14,6 +14,7 @@ import io.rpmem.client.read.SortedFetch;
 import io.rpmem.client.read.Source;
 import io.rpmem.client.read.StoreStats;
 import io.rpmem.client.write.ObjectWriter;
+import io.rpmem.client.write.RendezvousHash;
 import io.rpmem.client.write.Replicator;
 import io.rpmem.client.write.SendBuffer;
 import io.rpmem.format.GroupId;
@@ -28,6 +29,7 @@ import io.rpmem.store.protocol.ObjectRequest;
 import io.rpmem.store.protocol.Request.Locate;
 import io.rpmem.store.protocol.ServerReply.Listed;
 import io.rpmem.store.protocol.ServerReply.Load;
+import io.rpmem.store.protocol.ServerReply.Verdict;
 import io.rpmem.store.protocol.StoreAddress;
 import io.rpmem.transport.Fabric;
 import io.rpmem.transport.OwnAddresses;
@@ -46,9 +48,10 @@ import java.util.UUID;
  * One tenant's objects on servers: on this host's daemon, or in a replicated pool. Opening it waits
  * for no server, unless the client has to learn its own address from one. Thread-safe.
  */
-public final class RemoteStore implements MeteredStore, SortingStore {
+public final class RemoteStore implements CachingStore, SortingStore {
   private static final byte[] NO_LABEL = {};
 
+  private final UUID key;
   private final boolean pooled;
   private final int replicas;
   private final Duration serverTimeout;
@@ -61,25 +64,26 @@ public final class RemoteStore implements MeteredStore, SortingStore {
   private final ReadContext reads;
   private final Replicator replicator;
 
-  /** {@code nodeServers} is null for a pool. */
+  /** Unless it is {@code pooled}, it takes only this host's entry of the list. */
   RemoteStore(
       StoreClient client,
       Application tenant,
-      String nodeServers,
+      String serverList,
+      boolean pooled,
       int replicas,
       Access access,
       Runnable onPressure,
       Teardown teardown)
       throws IOException {
-    this.pooled = nodeServers == null;
+    this.pooled = pooled;
+    this.key = tenant.key();
     this.replicas = replicas;
     this.serverTimeout = access.serverTimeout();
     this.onPressure = onPressure;
     this.teardown = teardown;
     String host = client.config.transport().host();
     OwnHost ownHost = new OwnHost(host.isEmpty() ? "localhost" : host);
-    String list =
-        pooled ? tenant.servers() : nodeServers.isEmpty() ? ownHost.defaultServers() : nodeServers;
+    String list = !pooled && serverList.isEmpty() ? ownHost.defaultServers() : serverList;
     servers =
         new ServerConnections(
                 client.dialer(access),
@@ -166,6 +170,22 @@ public final class RemoteStore implements MeteredStore, SortingStore {
   public SortedFetch sort(Fetch.Query query, SortOrder order, boolean lz4) throws IOException {
     servers.settle();
     return new SortedFetch(query, order, lz4, servers, serverTimeout, reads);
+  }
+
+  @Override
+  public Group cached(GroupId group) throws IOException {
+    servers.settle();
+    List<ServerLink> links = writable().stream().filter(link -> !link.load().draining()).toList();
+    List<StoreAddress> stores = ServerLink.addresses(links);
+    List<StoreAddress> first =
+        new RendezvousHash(key, group.object(0))
+            .place(1, List.of(), stores, (store, mayOverflow) -> Verdict.PULLS);
+    if (first.isEmpty()) {
+      throw new IOException(
+          "No server takes writes. Start `rpmem server`, or correct %s. %s"
+              .formatted(servers.names().servers(), servers.whyAway()));
+    }
+    return new ServerGroup(this, links.get(stores.indexOf(first.get(0))), group);
   }
 
   /** Fails while so many servers are away that they may have every copy of an object. */

@@ -66,7 +66,7 @@ public final class StoreClient implements AutoCloseable {
   public RemoteStore node(Application tenant, String servers, Access access, Runnable onPressure)
       throws IOException {
     return open(
-        teardown -> new RemoteStore(this, tenant, servers, 1, access, onPressure, teardown));
+        teardown -> new RemoteStore(this, tenant, servers, false, 1, access, onPressure, teardown));
   }
 
   /** Opens a tenant that writes each object to {@code replicas} of its servers. */
@@ -78,7 +78,17 @@ public final class StoreClient implements AutoCloseable {
               .formatted(access.names().replicas(), ObjectName.MAX_REPLICAS, replicas));
     }
     return open(
-        teardown -> new RemoteStore(this, tenant, null, replicas, access, onPressure, teardown));
+        teardown ->
+            new RemoteStore(
+                this, tenant, tenant.servers(), true, replicas, access, onPressure, teardown));
+  }
+
+  /** Opens a tenant that has only evictable objects, on all of those servers. */
+  public RemoteStore cache(Application tenant, String servers, Access access) throws IOException {
+    return open(
+        teardown ->
+            new RemoteStore(
+                this, tenant, servers, !servers.isEmpty(), 1, access, () -> {}, teardown));
   }
 
   /** Opens no more stores. Those that are open go on until they are closed. */

@@ -116,6 +116,15 @@ public final class Servers {
 
   /** Returns the sum of some figures of {@code rpmem status --json}, for each server. */
   public List<Long> status(String... fields) throws Exception {
+    List<Long> figures = new ArrayList<>();
+    for (JsonNode server : report().required("servers")) {
+      figures.add(Stream.of(fields).mapToLong(field -> server.required(field).asLong()).sum());
+    }
+    assertThat(figures).hasSameSizeAs(servers);
+    return figures;
+  }
+
+  public JsonNode report() throws Exception {
     List<String> line = rpmem(List.of());
     line.addAll(List.of("status", "--json"));
     line.add("--servers=" + String.join(",", addresses()));
@@ -133,12 +142,7 @@ public final class Servers {
     } finally {
       status.destroyForcibly();
     }
-    List<Long> figures = new ArrayList<>();
-    for (JsonNode server : new ObjectMapper().readTree(report.toFile()).required("servers")) {
-      figures.add(Stream.of(fields).mapToLong(field -> server.required(field).asLong()).sum());
-    }
-    assertThat(figures).hasSameSizeAs(servers);
-    return figures;
+    return new ObjectMapper().readTree(report.toFile());
   }
 
   public long total(String... fields) throws Exception {

@@ -9,6 +9,8 @@ import java.util.stream.Stream;
 
 /** A committed object, and its record if it has one. Thread-safe. */
 public final class CatalogEntry {
+  static final long NEVER = Long.MIN_VALUE;
+
   private final ObjectName name;
   private final long begunAtMillis;
   private final int checksum;
@@ -18,8 +20,10 @@ public final class CatalogEntry {
   private volatile boolean damaged;
   private CopyCounts counts;
 
-  /** Whether it has been looked up since eviction last passed over it. */
-  volatile boolean referenced;
+  // Set when an evictable object is listed. The uses are by System.nanoTime.
+  volatile TableCounts table;
+  volatile long lastUse;
+  volatile long previousUse;
 
   CatalogEntry(
       ObjectName name,
@@ -63,8 +67,11 @@ public final class CatalogEntry {
    * Returns the bytes, which stay until they are unpinned, or null if the object has been freed.
    */
   StoredObject pin() {
-    if (!referenced) {
-      referenced = true;
+    TableCounts cachedAs = table;
+    if (cachedAs != null) {
+      cachedAs.hits.increment();
+      previousUse = lastUse;
+      lastUse = System.nanoTime();
     }
     return stored.tryPin() ? stored : null;
   }

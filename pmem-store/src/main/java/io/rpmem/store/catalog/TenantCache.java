@@ -1,43 +1,69 @@
 package io.rpmem.store.catalog;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.rpmem.store.protocol.CacheUse;
 import io.rpmem.store.slab.Slab;
 import io.rpmem.store.slab.SlabAllocator;
 import io.rpmem.store.slab.SlabBlock;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * One tenant's evictable objects, in the order of the CLOCK policy. They have slabs of their own,
- * so that whole slabs can go back to the pool. Thread-safe, and look-ups never come here.
+ * One tenant's evictable objects. They have slabs of their own, so that whole slabs can go back to
+ * the pool. An object's label names its table. Thread-safe, and look-ups never come here.
  */
 final class TenantCache {
   final SlabAllocator allocator;
-  private final Set<CatalogEntry> clock = new LinkedHashSet<>();
+
+  private final EvictionOrder order = new EvictionOrder();
   private final Map<Slab, Set<CatalogEntry>> bySlab = new HashMap<>();
+  private final Map<String, TableCounts> tables = new HashMap<>();
 
   TenantCache(SlabAllocator allocator) {
     this.allocator = allocator;
   }
 
   synchronized int size() {
-    return clock.size();
+    return order.size();
   }
 
-  synchronized void add(CatalogEntry entry) {
-    clock.add(entry);
+  /** An object that was found at a start is no miss. */
+  synchronized void add(CatalogEntry entry, boolean isNew) {
+    order.add(entry);
     slabsOf(entry).forEach(slab -> bySlab.computeIfAbsent(slab, any -> new HashSet<>()).add(entry));
+    TableCounts table =
+        tables.computeIfAbsent(new String(entry.name().label(), UTF_8), TableCounts::new);
+    table.objects++;
+    table.bytes += entry.stored.bytes();
+    table.misses += isNew ? 1 : 0;
+    entry.table = table;
   }
 
   synchronized void remove(CatalogEntry entry) {
-    if (clock.remove(entry)) {
+    if (order.remove(entry)) {
       slabsOf(entry).forEach(slab -> bySlab.get(slab).remove(entry));
       slabsOf(entry).forEach(slab -> bySlab.remove(slab, Set.of()));
+      entry.table.bytes -= entry.stored.bytes();
+      if (--entry.table.objects == 0 && tables.size() > CacheUse.MAX_TABLES) {
+        tables.remove(entry.table.table);
+      }
     }
+  }
+
+  /** The largest tables. */
+  synchronized List<CacheUse> use() {
+    return tables.values().stream()
+        .map(TableCounts::snapshot)
+        .sorted(
+            Comparator.comparingLong((CacheUse use) -> -use.bytes()).thenComparing(CacheUse::table))
+        .limit(CacheUse.MAX_TABLES)
+        .toList();
   }
 
   /**
@@ -45,24 +71,22 @@ final class TenantCache {
    * slab. Empty if there is none.
    */
   synchronized List<CatalogEntry> takeVictims(boolean wholeSlab) {
-    for (int steps = 2 * clock.size(); steps > 0; steps--) {
-      CatalogEntry next = clock.iterator().next();
-      // Busy readers could set every bit again, so the second round ignores the bits.
-      if (!next.stored.isPinned() && (!next.referenced || steps <= clock.size())) {
-        Stream<CatalogEntry> neighbours =
-            slabsOf(next).limit(wholeSlab ? 1 : 0).flatMap(slab -> bySlab.get(slab).stream());
-        List<CatalogEntry> victims =
-            Stream.concat(Stream.of(next), neighbours.filter(other -> !other.stored.isPinned()))
-                .distinct()
-                .toList();
-        victims.forEach(this::remove);
-        return victims;
-      }
-      next.referenced = false;
-      clock.remove(next);
-      clock.add(next);
+    CatalogEntry next = order.nextVictim();
+    if (next == null) {
+      return List.of();
     }
-    return List.of();
+    Stream<CatalogEntry> neighbours =
+        slabsOf(next).limit(wholeSlab ? 1 : 0).flatMap(slab -> bySlab.get(slab).stream());
+    List<CatalogEntry> victims =
+        Stream.concat(Stream.of(next), neighbours.filter(other -> !other.stored.isPinned()))
+            .distinct()
+            .toList();
+    for (CatalogEntry victim : victims) {
+      victim.table.evictions++;
+      remove(victim);
+      order.remember(victim);
+    }
+    return victims;
   }
 
   private static Stream<Slab> slabsOf(CatalogEntry entry) {

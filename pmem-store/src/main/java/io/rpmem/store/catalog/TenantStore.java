@@ -10,6 +10,7 @@ import io.rpmem.store.media.Medium;
 import io.rpmem.store.object.ObjectFinder;
 import io.rpmem.store.object.StoredObject;
 import io.rpmem.store.pool.Block;
+import io.rpmem.store.protocol.CacheUse;
 import io.rpmem.store.protocol.ObjectName;
 import io.rpmem.store.quota.JavaHeapBudget;
 import io.rpmem.store.quota.JavaHeapBudget.Priority;
@@ -136,6 +137,20 @@ public final class TenantStore implements ObjectFinder {
   /** What evictable objects take of the pool. */
   public long cachedBytes() {
     return cache.allocator.usedBytes();
+  }
+
+  /** The largest of the tables that evictable objects belong to. */
+  public List<CacheUse> cacheUse() {
+    return cache.use();
+  }
+
+  /** Frees the evictable objects of the table at that path and of those under it, or all for "". */
+  public void deleteCached(String path) {
+    free(
+        entries()
+            .filter(entry -> entry.table != null)
+            .filter(entry -> path.isEmpty() || (entry.table.table + "/").startsWith(path + "/"))
+            .toList());
   }
 
   public TenantExtension extension() {
@@ -378,7 +393,7 @@ public final class TenantStore implements ObjectFinder {
         changes.incrementAndGet();
         if (name.kind().isEvictable()) {
           cache.remove(old);
-          cache.add(entry);
+          cache.add(entry, writer != null);
         }
         superseded = old == null ? extension.listed(name) : List.of();
       }

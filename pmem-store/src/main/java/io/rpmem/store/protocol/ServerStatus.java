@@ -29,7 +29,13 @@ public record ServerStatus(
     implements Message {
   /** One application's share. Several may have one name. */
   public record Use(
-      String name, long poolBytes, long overflowBytes, long maps, Limits limits, Traffic traffic) {}
+      String name,
+      long poolBytes,
+      long overflowBytes,
+      long maps,
+      Limits limits,
+      Traffic traffic,
+      List<CacheUse> cached) {}
 
   /** A wait is the time for which at least one of an application's requests was held back. */
   public record Traffic(

@@ -1,5 +1,6 @@
 package io.rpmem.store.catalog;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -16,7 +17,9 @@ import io.rpmem.store.pool.EmbeddedPool;
 import io.rpmem.store.pool.PoolConfig;
 import io.rpmem.store.pool.PoolSettings;
 import io.rpmem.store.pool.ServerPool;
+import io.rpmem.store.protocol.CacheUse;
 import io.rpmem.store.protocol.Limits;
+import io.rpmem.store.protocol.ObjectName;
 import io.rpmem.testkit.InSharedMemory;
 import io.rpmem.transport.Fabric;
 import io.rpmem.transport.PortRange;
@@ -98,8 +101,58 @@ class EvictionTest {
       put(tenant, cached(number), 200_000);
       assertThat(isThere(tenant, cached(0))).as("after %d", number).isTrue();
     }
-    assertThat(isThere(tenant, cached(1))).isFalse();
+    assertThat(isThere(tenant, cached(500))).isFalse();
     assertThat(isThere(tenant, cached(999))).isTrue();
+  }
+
+  @Test
+  void aLoopOverTwiceTheCacheKeepsNearlyHalfUntilOtherObjectsAreReused() throws IOException {
+    TenantStore tenant = openEmbedded(32 * MIB);
+    assertThat(hitsInALoop(tenant, 0, 320)).isZero();
+    for (int round = 0; round < 3; round++) {
+      assertThat(hitsInALoop(tenant, 0, 320)).isBetween(120, 165);
+    }
+    hitsInALoop(tenant, 1000, 100);
+    hitsInALoop(tenant, 1000, 100);
+    assertThat(hitsInALoop(tenant, 1000, 100)).isEqualTo(100);
+
+    assertThat(hitsInALoop(tenant, 2000, 1000)).isZero();
+    assertThat(hitsInALoop(tenant, 1000, 100)).isEqualTo(100);
+  }
+
+  private static int hitsInALoop(TenantStore tenant, int first, int count) throws IOException {
+    int hits = 0;
+    for (int number = first; number < first + count; number++) {
+      if (isThere(tenant, cached(number))) {
+        hits++;
+      } else {
+        put(tenant, cached(number), 200_000);
+      }
+    }
+    return hits;
+  }
+
+  @Test
+  void tablesAreCountedAndDeletedByTheirPaths() throws IOException {
+    TenantStore tenant = openEmbedded(32 * MIB);
+    List<String> tables = List.of("/a", "/a/b", "/ab");
+    for (int number = 0; number < 3; number++) {
+      SlabWriter writer =
+          tenant.create(new ObjectName(cached(number), 1, tables.get(number).getBytes(UTF_8)));
+      writer.write(new byte[] {(byte) number}, 0, 1);
+      writer.commit(new RunTable(new Run[0]));
+      writer.close();
+    }
+    put(tenant, Kind.MAP_OUTPUT.object(0), 10);
+    isThere(tenant, cached(2));
+    tenant.deleteCached("/a");
+    assertThat(tenant.cacheUse())
+        .containsExactly(
+            new CacheUse("/ab", 1, 1, 1, 0),
+            new CacheUse("/a", 0, 0, 1, 0),
+            new CacheUse("/a/b", 0, 0, 1, 0));
+    tenant.deleteCached("");
+    assertThat(tenant.objectCount()).isEqualTo(1);
   }
 
   @Test

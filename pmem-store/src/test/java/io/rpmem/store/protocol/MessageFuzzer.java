@@ -79,7 +79,10 @@ public final class MessageFuzzer {
     ValueName value = new ValueName("key", 1, 2, false, 3, 4);
     MemberList members = new MemberList(1, 2, 3, List.of(new MemberList.Member(4, "a:1", false)));
     var traffic = new ServerStatus.Traffic(1, 2, 3, 4);
-    var uses = List.of(new ServerStatus.Use("app", 1, 2, 3, Limits.NONE, traffic));
+    var uses =
+        List.of(
+            new ServerStatus.Use(
+                "app", 1, 2, 3, Limits.NONE, traffic, List.of(new CacheUse("t", 1, 2, 3, 4))));
     return List.of(
         new Request.Locate(1, uuid, group, 0, 1, 0, true, pair, Merging.AHEAD, Long.MAX_VALUE),
         new Request.Release(1),
@@ -91,6 +94,7 @@ public final class MessageFuzzer {
         new ServerRequest.Drain(true),
         new ServerRequest.Attach(uuid, "app", "a:1", 1, 1, true),
         new ServerRequest.End(),
+        new ObjectRequest.DeleteCached("file:/t"),
         ServerReply.DONE,
         new ServerReply.Welcome(2, "a", 3, "tmpfs"),
         new ServerReply.Load(true, 1, 2, 3, 4),

@@ -86,7 +86,9 @@ public final class Merger {
   /** Call once for each application. */
   public MergedCopies serve(TenantStore store) {
     store.onRemoval(group -> forget(new Key(store, group)));
-    return (group, partition) -> find(new Key(store, group), partition);
+    // Merging would count as a use of every cached object.
+    return (group, partition) ->
+        group.kind().isEvictable() ? null : find(new Key(store, group), partition);
   }
 
   /** Drops every window. Call when no work runs any more. */

@@ -12,6 +12,7 @@ import io.prometheus.metrics.model.snapshots.InfoSnapshot.InfoDataPointSnapshot;
 import io.prometheus.metrics.model.snapshots.Labels;
 import io.prometheus.metrics.model.snapshots.MetricSnapshot;
 import io.prometheus.metrics.model.snapshots.MetricSnapshots;
+import io.rpmem.store.protocol.CacheUse;
 import io.rpmem.store.protocol.Limits;
 import io.rpmem.store.protocol.ServerStatus;
 import io.rpmem.store.protocol.ServerStatus.Traffic;
@@ -80,6 +81,13 @@ record ServerMetrics(Supplier<ServerStatus> server, BooleanSupplier healthy)
               each -> quota(each.overflowQuotaBytes())),
           new Metric<>("weight", "The weight when applications compete.", Limits::weight));
 
+  private static final List<Metric<CacheUse>> OF_TABLE =
+      List.of(
+          new Metric<>("size_bytes", "Bytes of a table in the input cache.", CacheUse::bytes),
+          new Metric<>("hits_total", "Reads of cached extents.", CacheUse::hits),
+          new Metric<>("misses_total", "Extents that were added.", CacheUse::misses),
+          new Metric<>("evictions_total", "Extents that were evicted.", CacheUse::evictions));
+
   @Override
   public MetricSnapshots collect() {
     ServerStatus status = server.get();
@@ -100,13 +108,36 @@ record ServerMetrics(Supplier<ServerStatus> server, BooleanSupplier healthy)
             status.overflowUsedBytes(),
             status.maps(),
             Limits.NONE,
-            status.traffic()));
+            status.traffic(),
+            List.of()));
     addTotals(all, OF_TRAFFIC, status.traffic());
     List<List<Use>> largest = largestByName(status.applications());
     addByApplication(all, OF_USE, largest, Function.identity());
     addByApplication(all, OF_TRAFFIC, largest, Use::traffic);
     addByApplication(all, OF_LIMITS, largest, Use::limits);
+    addByTable(all, status.applications());
     return new MetricSnapshots(all);
+  }
+
+  private static void addByTable(List<MetricSnapshot> all, List<Use> uses) {
+    Map<Labels, CacheUse> tables = new HashMap<>();
+    for (Use use : uses) {
+      for (CacheUse table : use.cached()) {
+        tables.merge(
+            Labels.of("application", use.name(), "table", table.table()), table, CacheUse::plus);
+      }
+    }
+    var largest =
+        tables.entrySet().stream()
+            .sorted(Comparator.comparingLong(table -> -table.getValue().bytes()))
+            .limit(CacheUse.MAX_TABLES)
+            .toList();
+    for (Metric<CacheUse> metric : OF_TABLE) {
+      Map<Labels, Double> values = new HashMap<>();
+      largest.forEach(
+          table -> values.put(table.getKey(), metric.value().applyAsDouble(table.getValue())));
+      all.add(series("rpmem_cache_" + metric.name(), metric.help(), values));
+    }
   }
 
   private static MetricSnapshot info(ServerStatus status) {

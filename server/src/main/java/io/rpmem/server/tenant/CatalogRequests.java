@@ -18,6 +18,8 @@ public final class CatalogRequests {
     router.onQuery(ObjectRequest.ListGroup.class, CatalogRequests::list);
     router.onCommand(ObjectRequest.Check.class, (store, request) -> store.check(request.id()));
     router.onCommand(ObjectRequest.Delete.class, (store, request) -> store.delete(request.id()));
+    router.onCommand(
+        ObjectRequest.DeleteCached.class, (store, request) -> store.deleteCached(request.path()));
     router.on(
         ObjectRequest.DeleteGroups.class,
         (tenant, connectionId, request) -> {

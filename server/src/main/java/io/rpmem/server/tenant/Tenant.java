@@ -108,7 +108,8 @@ public final class Tenant {
         store.objectCount(),
         limits(),
         new ServerStatus.Traffic(
-            writes.bytes(), reads.bytes(), writes.waitNanos(), reads.waitNanos()));
+            writes.bytes(), reads.bytes(), writes.waitNanos(), reads.waitNanos()),
+        store.cacheUse());
   }
 
   void endParts() {

@@ -17,7 +17,7 @@ class ServerMetricsTest {
   private static final Traffic NONE = new Traffic(0, 0, 0, 0);
 
   private static Use use(String name, long poolBytes) {
-    return new Use(name, poolBytes, 0, 1, new Limits(Limits.UNLIMITED, 5, 1), NONE);
+    return new Use(name, poolBytes, 0, 1, new Limits(Limits.UNLIMITED, 5, 1), NONE, List.of());
   }
 
   private static Map<String, Double> byApplication(String metric, List<Use> uses) {

@@ -89,8 +89,7 @@ public final class RpmemShuffleManager extends SortShuffleManager {
   public <K, V, C> ShuffleHandle registerShuffle(
       int shuffleId, ShuffleDependency<K, V, C> dependency) {
     try {
-      startDriver(dependency.rdd().context());
-      if (!driver.acceptsShuffle()) {
+      if (!driver(dependency.rdd().context()).acceptsShuffle()) {
         return super.registerShuffle(shuffleId, dependency);
       }
     } catch (IOException e) {
@@ -105,11 +104,31 @@ public final class RpmemShuffleManager extends SortShuffleManager {
         frameKey);
   }
 
-  private synchronized void startDriver(SparkContext spark) throws IOException {
+  /** Empty if this process has another manager. */
+  @SuppressWarnings("deprecation") // Only Spark 4.3 has what replaces shuffleManager().
+  public static Optional<RpmemShuffleManager> running() {
+    return SparkEnv.get().shuffleManager() instanceof RpmemShuffleManager ours
+        ? Optional.of(ours)
+        : Optional.empty();
+  }
+
+  /** For our other features too. The first call starts it. */
+  public synchronized ShuffleDriver driver(SparkContext spark) throws IOException {
     requireRunning();
     if (driver == null) {
       driver = new ShuffleDriver(spark, settings);
     }
+    return driver;
+  }
+
+  public Settings settings() {
+    return settings;
+  }
+
+  /** For our other features, in a task that the driver has been started for. */
+  public RpmemEnv env() {
+    executor();
+    return env;
   }
 
   @Override

@@ -15,6 +15,8 @@ import org.apache.spark.scheduler.SparkListenerStageSubmitted;
 import org.apache.spark.scheduler.SparkListenerTaskEnd;
 import org.apache.spark.shuffle.rpmem.rpc.RpcMessage;
 import org.apache.spark.shuffle.rpmem.rpc.RpcPeer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Follows the scheduler, to get space back. Only the driver knows that a map attempt which
@@ -22,6 +24,8 @@ import org.apache.spark.shuffle.rpmem.rpc.RpcPeer;
  * call it.
  */
 final class DriverListener extends SparkListener {
+  private static final Logger LOG = LoggerFactory.getLogger(DriverListener.class);
+
   private final Optional<DriverServers> servers;
   private final GcTrigger gc;
   // Those that keep map output in an embedded store.
@@ -36,6 +40,18 @@ final class DriverListener extends SparkListener {
 
   void addExecutor(String executorId, RpcPeer endpoint) {
     executors.put(executorId, endpoint);
+  }
+
+  /** Waits for each executor. One that fails to answer is going, and its cache with it. */
+  void deleteCached(String path) {
+    executors.forEach(
+        (id, executor) -> {
+          try {
+            executor.ask(new RpcMessage.DeleteCached(path));
+          } catch (Exception e) {
+            LOG.warn("Executor {} did not drop its input cache: {}", id, e.toString());
+          }
+        });
   }
 
   void forgetShuffle(int shuffleId) {

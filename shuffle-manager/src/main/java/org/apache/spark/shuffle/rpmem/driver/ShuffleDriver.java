@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Optional;
 import org.apache.spark.SparkContext;
 import org.apache.spark.shuffle.rpmem.env.ServerTicket;
+import org.apache.spark.shuffle.rpmem.env.ServiceRegistry;
 import org.apache.spark.shuffle.rpmem.metrics.CountersAccumulator;
 import org.apache.spark.shuffle.rpmem.metrics.StoreUse;
 import org.apache.spark.shuffle.rpmem.rpc.RpcMessage;
@@ -15,7 +16,10 @@ import org.apache.spark.shuffle.rpmem.settings.Settings;
 import org.apache.spark.shuffle.rpmem.status.MetricsListener;
 import org.apache.spark.shuffle.rpmem.ui.Tab;
 
-/** All that runs on the driver, from an application's first shuffle. Any thread may call it. */
+/**
+ * All that runs on the driver, from an application's first shuffle or cached scan. Any thread may
+ * call it.
+ */
 public final class ShuffleDriver implements AutoCloseable {
   /**
    * In Spark's shared queue, a user's slow listener would delay our events, or get them dropped.
@@ -29,6 +33,7 @@ public final class ShuffleDriver implements AutoCloseable {
   private final GcTrigger gc = new GcTrigger();
   private final DriverListener listener;
   private final PoolSweeper sweeper;
+  private final ServiceRegistry services = new ServiceRegistry();
 
   public ShuffleDriver(SparkContext spark, Settings settings) throws IOException {
     // This comes first: a wrong setting fails here, and the next shuffle tries again.
@@ -54,7 +59,7 @@ public final class ShuffleDriver implements AutoCloseable {
     if (message instanceof RpcMessage.RegisterExecutor executor) {
       listener.addExecutor(executor.executorId(), replyTo);
     } else if (message instanceof RpcMessage.RegisterDaemon daemon) {
-      servers.orElseThrow().keepAlive(daemon.address());
+      keepAlive(daemon.address());
     } else if (message instanceof RpcMessage.RequestGc) {
       gc.request();
     } else if (message instanceof StoreUse use) {
@@ -81,6 +86,28 @@ public final class ShuffleDriver implements AutoCloseable {
     return metrics.map(kept -> kept.newCounters(shuffleId));
   }
 
+  public Optional<MetricsListener> metrics() {
+    return metrics;
+  }
+
+  public ServiceRegistry services() {
+    return services;
+  }
+
+  /** Holds the application's lease on a server that need not be listed. */
+  public void keepAlive(String server) {
+    servers.orElseThrow().keepAlive(server);
+  }
+
+  /** Drops the application's own cache of the tables at or under that path, or of all for "". */
+  public void deleteCached(String path) throws IOException {
+    if (servers.isPresent()) {
+      servers.get().lease.deleteCached(path);
+    } else {
+      listener.deleteCached(path);
+    }
+  }
+
   public void deleteShuffle(int shuffleId) {
     listener.forgetShuffle(shuffleId);
     servers.ifPresent(them -> them.lease.deleteGroup(GroupId.ofShuffle(shuffleId)));
@@ -88,6 +115,7 @@ public final class ShuffleDriver implements AutoCloseable {
 
   @Override
   public void close() {
+    services.close();
     metrics.ifPresent(MetricsListener::close);
     servers.ifPresent(them -> them.lease.close());
     sweeper.close();

@@ -4,6 +4,7 @@ import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import org.objenesis.ObjenesisStd;
 
 /** Reaches what Spark's classes keep in private fields. */
@@ -49,6 +50,15 @@ public final class PrivateFields {
       }
     }
     return values;
+  }
+
+  /** Changes all instance fields of that declared type. */
+  public static <T> void replaceAll(Object owner, Class<T> type, UnaryOperator<T> change) {
+    for (Field field : owner.getClass().getDeclaredFields()) {
+      if (field.getType() == type && !Modifier.isStatic(field.getModifiers())) {
+        write(owner, field, change.apply(type.cast(read(owner, field))));
+      }
+    }
   }
 
   private static void write(Object owner, Field field, Object value) {

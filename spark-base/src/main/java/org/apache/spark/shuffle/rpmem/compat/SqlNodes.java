@@ -1,6 +1,8 @@
 package org.apache.spark.shuffle.rpmem.compat;
 
+import java.util.Arrays;
 import java.util.List;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -11,8 +13,12 @@ import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection$;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.physical.Partitioning;
+import org.apache.spark.sql.connector.read.InputPartition;
+import org.apache.spark.sql.execution.FileSourceScanExec;
 import org.apache.spark.sql.execution.QueryExecution$;
 import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceRDDPartition;
 import org.apache.spark.sql.execution.exchange.ENSURE_REQUIREMENTS$;
 import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec;
 import scala.Option;
@@ -47,13 +53,32 @@ public final class SqlNodes {
             ShuffleExchangeExec.class, partitioning, child, origin, Option.empty());
   }
 
+  /** The same scan, of another relation. */
+  public static FileSourceScanExec withRelation(FileSourceScanExec scan, HadoopFsRelation other) {
+    Object[] arguments = new Object[scan.productArity()];
+    Arrays.setAll(
+        arguments,
+        i -> scan.productElement(i) instanceof HadoopFsRelation ? other : scan.productElement(i));
+    return (FileSourceScanExec) scan.makeCopy(arguments);
+  }
+
+  /** Spark 4.2 has made a list into an option. */
+  public static List<InputPartition> inputPartitions(DataSourceRDDPartition partition) {
+    if (!SparkVersion.running().atLeast(4, 2)) {
+      return ScalaSeqs.get(partition, "inputPartitions");
+    }
+    return partition.inputPartition().isEmpty()
+        ? List.of()
+        : List.of(partition.inputPartition().get());
+  }
+
+  public static SparkSession session(SparkPlan plan) {
+    return (SparkSession) ScalaSeqs.call(plan, "session");
+  }
+
   /** Plans an optimized query in another plan's session, whose class Spark 4.0 moved. */
   public static SparkPlan planBeside(SparkPlan other, LogicalPlan query) {
     return (SparkPlan)
-        ScalaSeqs.call(
-            QueryExecution$.MODULE$,
-            "prepareExecutedPlan",
-            ScalaSeqs.call(other, "session"),
-            query);
+        ScalaSeqs.call(QueryExecution$.MODULE$, "prepareExecutedPlan", session(other), query);
   }
 }

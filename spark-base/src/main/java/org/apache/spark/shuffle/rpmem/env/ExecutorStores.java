@@ -1,5 +1,6 @@
 package org.apache.spark.shuffle.rpmem.env;
 
+import io.rpmem.client.cluster.Application;
 import io.rpmem.client.store.EmbeddedStore;
 import io.rpmem.client.store.ObjectStore;
 import io.rpmem.client.store.RemoteStore;
@@ -11,9 +12,12 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.apache.spark.SecurityManager;
@@ -41,6 +45,7 @@ public final class ExecutorStores {
   private volatile long lastGcRequestNanos = System.nanoTime() - NANOS_BETWEEN_GC_REQUESTS;
   private volatile EmbeddedStore embedded;
   private volatile RemoteStore remote;
+  private final Map<UUID, RemoteStore> shared = new HashMap<>();
   private boolean closed;
 
   ExecutorStores(SparkEnv spark, Settings settings, RpcPeer driver) {
@@ -112,6 +117,18 @@ public final class ExecutorStores {
     return remote;
   }
 
+  /** Opens a cache that applications share, on all the listed servers. Waits for none. */
+  public synchronized RemoteStore openShared(Application cache) throws IOException {
+    RemoteStore store = shared.get(cache.key());
+    if (store == null) {
+      requireOpen();
+      ServerSettings servers = settings.servers().orElseThrow();
+      store = client.cache(cache, servers.servers(), servers.access());
+      shared.put(cache.key(), store);
+    }
+    return store;
+  }
+
   /** Empty until it is opened. */
   public Optional<EmbeddedStore> embedded() {
     return Optional.ofNullable(embedded);
@@ -139,6 +156,7 @@ public final class ExecutorStores {
   synchronized void close() {
     closed = true;
     Stream.of(remote, embedded).filter(Objects::nonNull).forEach(ObjectStore::close);
+    shared.values().forEach(ObjectStore::close);
     client.close();
   }
 }

@@ -24,6 +24,7 @@ public final class RpmemEnv implements AutoCloseable {
   private final SortPages sortPages = new SortPages();
   private final StoreMetrics metrics;
   private final StoreReporter reporter;
+  private final ServiceRegistry services = new ServiceRegistry();
 
   /** Opens no store yet. */
   public RpmemEnv(SparkEnv spark, Settings settings) {
@@ -58,6 +59,15 @@ public final class RpmemEnv implements AutoCloseable {
     return spillThreshold;
   }
 
+  public ServiceRegistry services() {
+    return services;
+  }
+
+  /** Has the driver told of the own store's use. Call only if the driver keeps metrics. */
+  public void reportStore() {
+    reporter.afterStep();
+  }
+
   public SortPages sortPages() {
     return sortPages;
   }
@@ -77,6 +87,7 @@ public final class RpmemEnv implements AutoCloseable {
 
   @Override
   public void close() {
+    services.close();
     reporter.close();
     writeBuffers.close();
     stores.close();

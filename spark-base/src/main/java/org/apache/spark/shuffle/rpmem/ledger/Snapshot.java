@@ -2,6 +2,7 @@ package org.apache.spark.shuffle.rpmem.ledger;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.apache.spark.shuffle.rpmem.metrics.ShuffleUse;
 import org.apache.spark.shuffle.rpmem.metrics.StoreUse;
 import org.apache.spark.util.kvstore.KVIndex;
@@ -16,7 +17,15 @@ public record Snapshot(
     Map<String, Long> totals,
     List<ShuffleUse> shuffles,
     List<StoreUse> stores,
-    List<Point> timeline) {
+    List<Point> timeline,
+    List<CachedTable> tables) {
+  public Snapshot {
+    tables = Objects.requireNonNullElse(tables, List.of());
+  }
+
+  /** A table that the application has read through the input cache. */
+  public record CachedTable(
+      String table, long cachedBytes, long hitBytes, long missBytes, long evictions) {}
 
   /** Holds from its time, in milliseconds since 1970, until the next point's. */
   public record Point(long time, long poolBytes, long overflowBytes) {}

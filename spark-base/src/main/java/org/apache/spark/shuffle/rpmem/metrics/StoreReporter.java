@@ -1,6 +1,6 @@
 package org.apache.spark.shuffle.rpmem.metrics;
 
-import io.rpmem.client.store.MeteredStore;
+import io.rpmem.client.store.EmbeddedStore;
 import io.rpmem.store.lifetime.StoreThreads;
 import java.util.Optional;
 import java.util.concurrent.Future;
@@ -16,14 +16,13 @@ public final class StoreReporter implements AutoCloseable {
 
   private final String executorId;
   private final RpcPeer driver;
-  private final Supplier<Optional<? extends MeteredStore>> store;
+  private final Supplier<Optional<EmbeddedStore>> store;
   private final ScheduledExecutorService timer = StoreThreads.start("rpmem-reporter", 1);
   private Future<?> ticks;
   private StoreUse sent;
 
   /** Under {@code node} and {@code pool}, there is a store only once a task has spilled into it. */
-  public StoreReporter(
-      String executorId, RpcPeer driver, Supplier<Optional<? extends MeteredStore>> store) {
+  public StoreReporter(String executorId, RpcPeer driver, Supplier<Optional<EmbeddedStore>> store) {
     this.executorId = executorId;
     this.driver = driver;
     this.store = store;
@@ -49,8 +48,8 @@ public final class StoreReporter implements AutoCloseable {
   }
 
   private boolean changedMuch(StoreUse now) {
-    long before = sent.usedBytes() + sent.overflowBytes();
-    return Math.abs(now.usedBytes() + now.overflowBytes() - before)
+    long before = sent.usedBytes() + sent.overflowBytes() + sent.cachedBytes();
+    return Math.abs(now.usedBytes() + now.overflowBytes() + now.cachedBytes() - before)
         > before / LARGE_CHANGE_FRACTION;
   }
 

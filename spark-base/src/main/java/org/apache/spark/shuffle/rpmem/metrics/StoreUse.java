@@ -1,10 +1,13 @@
 package org.apache.spark.shuffle.rpmem.metrics;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import io.rpmem.client.read.StoreStats;
-import io.rpmem.client.store.MeteredStore;
+import io.rpmem.client.store.EmbeddedStore;
+import io.rpmem.store.protocol.CacheUse;
 import io.rpmem.store.protocol.ServerStatus;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import org.apache.spark.shuffle.rpmem.rpc.RpcMessage;
 
 /**
@@ -15,6 +18,7 @@ import org.apache.spark.shuffle.rpmem.rpc.RpcMessage;
  * @param ownBytes of the pool, by this application
  * @param overflowBytes of disk, by this application
  * @param peakBytes the most {@code ownBytes} that was seen
+ * @param cached the tables in the input caches that this application uses, which count as no use
  */
 public record StoreUse(
     String name,
@@ -26,7 +30,8 @@ public record StoreUse(
     long usedBytes,
     long ownBytes,
     long overflowBytes,
-    long peakBytes)
+    long peakBytes,
+    @JsonInclude(JsonInclude.Include.NON_EMPTY) List<CacheUse> cached)
     implements RpcMessage {
 
   public static final String UP = "up";
@@ -39,9 +44,10 @@ public record StoreUse(
     medium = Objects.requireNonNullElse(medium, "unknown");
     provider = Objects.requireNonNullElse(provider, "unknown");
     peakBytes = Math.max(peakBytes, ownBytes);
+    cached = Objects.requireNonNullElse(cached, List.of());
   }
 
-  static StoreUse ofExecutor(String executorId, MeteredStore store) {
+  static StoreUse ofExecutor(String executorId, EmbeddedStore store) {
     StoreStats stats = store.stats();
     return new StoreUse(
         executorId,
@@ -53,11 +59,13 @@ public record StoreUse(
         stats.poolUsedBytes(),
         stats.poolUsedBytes(),
         stats.overflowUsedBytes(),
-        0);
+        0,
+        store.cacheUse());
   }
 
   /** Takes nothing of other applications but their total. */
-  public static StoreUse ofServer(String name, ServerStatus status, String application) {
+  public static StoreUse ofServer(
+      String name, ServerStatus status, String application, Set<String> sharedCaches) {
     List<ServerStatus.Use> own =
         status.applications().stream().filter(use -> use.name().equals(application)).toList();
     return new StoreUse(
@@ -70,7 +78,15 @@ public record StoreUse(
         status.poolUsedBytes(),
         own.stream().mapToLong(ServerStatus.Use::poolBytes).sum(),
         own.stream().mapToLong(ServerStatus.Use::overflowBytes).sum(),
-        0);
+        0,
+        status.applications().stream()
+            .filter(use -> use.name().equals(application) || sharedCaches.contains(use.name()))
+            .flatMap(use -> use.cached().stream())
+            .toList());
+  }
+
+  long cachedBytes() {
+    return cached.stream().mapToLong(CacheUse::bytes).sum();
   }
 
   public boolean gone() {
@@ -79,7 +95,8 @@ public record StoreUse(
 
   /** The same store, once its executor has ended or its server has stopped answering. */
   public StoreUse ended() {
-    return new StoreUse(name, server, GONE, medium, provider, poolBytes, 0, 0, 0, peakBytes);
+    return new StoreUse(
+        name, server, GONE, medium, provider, poolBytes, 0, 0, 0, peakBytes, List.of());
   }
 
   /** Also true if the two are the same. */
@@ -95,13 +112,24 @@ public record StoreUse(
             other.usedBytes,
             ownBytes,
             overflowBytes,
-            peakBytes));
+            peakBytes,
+            cached));
   }
 
   /** This sample, with the peak of an earlier one. */
   public StoreUse after(StoreUse earlier) {
     long peak = Math.max(peakBytes, earlier.peakBytes);
     return new StoreUse(
-        name, server, state, medium, provider, poolBytes, usedBytes, ownBytes, overflowBytes, peak);
+        name,
+        server,
+        state,
+        medium,
+        provider,
+        poolBytes,
+        usedBytes,
+        ownBytes,
+        overflowBytes,
+        peak,
+        cached);
   }
 }

@@ -14,6 +14,9 @@ public interface RpcMessage extends Serializable {
   /** To the driver: a pool is filling up, and a collection may find shuffles to drop. */
   record RequestGc() implements RpcMessage {}
 
+  /** To an executor: drop what is cached of the tables at or under that path, or of all for "". */
+  record DeleteCached(String path) implements RpcMessage {}
+
   /** To an executor: nobody will read this object of its embedded store. */
   record DeleteObject(Kind kind, long group, long number) implements RpcMessage {}
 }

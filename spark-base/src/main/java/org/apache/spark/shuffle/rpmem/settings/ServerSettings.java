@@ -63,7 +63,11 @@ public record ServerSettings(
 
   /** Draws the application's key. Node daemons are told of no peers, so they copy nothing. */
   public Application newApplication(String id) {
-    String name = label.isEmpty() ? id : label + "/" + id;
-    return new Application(name, UUID.randomUUID(), pooled ? servers : "", lease);
+    return new Application(labelled(id), UUID.randomUUID(), pooled ? servers : "", lease);
+  }
+
+  /** The name by which servers know a tenant of this application's. */
+  public String labelled(String id) {
+    return label.isEmpty() ? id : label + "/" + id;
   }
 }

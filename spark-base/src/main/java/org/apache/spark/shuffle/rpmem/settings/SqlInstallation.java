@@ -10,6 +10,7 @@ import org.apache.spark.sql.internal.SQLConf;
 public final class SqlInstallation {
   private static final String ENABLED = "spark.rpmem.sql.enabled";
   private static final String MIN_INPUT_SIZE = "spark.rpmem.sql.minInputSize";
+  private static final String INDEXES = "spark.rpmem.index.enabled";
   private static final String EXTENSIONS = "spark.sql.extensions";
   private static final String OURS = "org.apache.spark.sql.rpmem.RpmemExtensions";
 
@@ -25,13 +26,22 @@ public final class SqlInstallation {
   }
 
   public static boolean isEnabled(SQLConf session) {
-    String value = session.getConfString(ENABLED, "true");
+    return flag(session, ENABLED, true);
+  }
+
+  public static boolean usesIndexes(SQLConf session) {
+    return flag(session, INDEXES, true);
+  }
+
+  static boolean flag(SQLConf session, String key, boolean otherwise) {
+    String value = session.getConfString(key, "");
     return switch (value.strip().toLowerCase(Locale.ROOT)) {
-      case "true", "" -> true;
+      case "" -> otherwise;
+      case "true" -> true;
       case "false" -> false;
       default ->
           throw new IllegalArgumentException(
-              "%s is '%s'. Set it to true or false.".formatted(ENABLED, value));
+              "%s is '%s'. Set it to true or false.".formatted(key, value));
     };
   }
 

@@ -16,6 +16,7 @@ import org.apache.spark.shuffle.rpmem.ledger.Snapshot;
 import org.apache.spark.shuffle.rpmem.metrics.Counters;
 import org.apache.spark.shuffle.rpmem.metrics.CountersAccumulator;
 import org.apache.spark.shuffle.rpmem.metrics.StoreUse;
+import org.apache.spark.shuffle.rpmem.metrics.TableReads;
 
 /**
  * Enters the metrics that reach a driver in its store and its event log. Any thread may call it.
@@ -27,6 +28,7 @@ public final class MetricsListener extends SparkListener implements AutoCloseabl
   // Null if the application writes no event log.
   private final EventLoggingListener log;
   private volatile ServerPoller servers;
+  private volatile boolean hasScanned;
 
   private MetricsListener(SparkContext spark) {
     this.spark = spark;
@@ -44,6 +46,7 @@ public final class MetricsListener extends SparkListener implements AutoCloseabl
     }
     var listener = new MetricsListener(spark);
     spark.env().metricsSystem().registerSource(listener.metrics.totalsSource());
+    spark.env().metricsSystem().registerSource(listener.metrics.tables.source);
     if (listener.log == null) {
       spark.listenerBus().addToQueue(listener, queue);
     } else {
@@ -71,6 +74,19 @@ public final class MetricsListener extends SparkListener implements AutoCloseabl
     servers = new ServerPoller(application, statuses, this);
   }
 
+  /** From now on, also records what that tenant has cached on the servers. */
+  public void watchCache(String tenant) {
+    servers.sharedCaches.add(tenant);
+  }
+
+  public void add(TableReads reads) {
+    metrics.tables.add(reads);
+    hasScanned = true;
+    if (log != null) {
+      pending.add(reads);
+    }
+  }
+
   @Override
   public void onStageSubmitted(SparkListenerStageSubmitted submitted) {
     var stage = submitted.stageInfo();
@@ -81,7 +97,7 @@ public final class MetricsListener extends SparkListener implements AutoCloseabl
 
   @Override
   public void onStageCompleted(SparkListenerStageCompleted completed) {
-    if (servers != null && completed.stageInfo().shuffleDepId().isDefined()) {
+    if (servers != null && (hasScanned || completed.stageInfo().shuffleDepId().isDefined())) {
       servers.ask();
     }
     if (log != null) {

@@ -32,6 +32,7 @@ public final class MetricsStore {
   private final Map<Integer, Shuffle> shuffles = new LinkedHashMap<>(16, 0.75f, true);
   private final Map<String, StoreUse> stores = new HashMap<>();
   private final Set<String> goneStores = new LinkedHashSet<>();
+  final TableStore tables = new TableStore();
   private final Timeline timeline = new Timeline();
   private long poolBytes;
   private long overflowBytes;
@@ -40,6 +41,7 @@ public final class MetricsStore {
   public synchronized void add(Progress progress) {
     progress.shuffles().forEach(use -> add(use.id(), use.stage(), Counters.of(use.figures())));
     progress.stores().forEach(store -> update(progress.time(), store));
+    progress.tables().forEach(tables::add);
   }
 
   /** The stage may be null. The shuffle that has been idle longest makes room. */
@@ -67,6 +69,7 @@ public final class MetricsStore {
       return Optional.empty();
     }
     stores.put(now.name(), now);
+    tables.update(now);
     if (before != null && now.differsOnlyInOthersUse(before)) {
       return Optional.empty();
     }
@@ -105,6 +108,7 @@ public final class MetricsStore {
     List<ShuffleUse> listed = new ArrayList<>();
     shuffles.forEach((id, it) -> listed.add(new ShuffleUse(id, it.stage, it.counters.byKey())));
     listed.sort(Comparator.comparingInt(ShuffleUse::id).reversed());
-    return new Snapshot(totals.byKey(), listed, List.copyOf(stores.values()), timeline.points());
+    return new Snapshot(
+        totals.byKey(), listed, List.copyOf(stores.values()), timeline.points(), tables.tables());
   }
 }

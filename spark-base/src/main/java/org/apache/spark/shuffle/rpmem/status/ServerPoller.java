@@ -9,6 +9,7 @@ import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
@@ -18,6 +19,8 @@ import org.apache.spark.shuffle.rpmem.metrics.StoreUse;
 final class ServerPoller implements AutoCloseable {
   private static final long PERIOD_SECONDS = 5;
   private static final long MIN_GAP_NANOS = MILLISECONDS.toNanos(250);
+
+  final Set<String> sharedCaches = ConcurrentHashMap.newKeySet();
 
   private final String application;
   private final Supplier<Map<StoreAddress, CompletableFuture<ServerStatus>>> statuses;
@@ -53,7 +56,8 @@ final class ServerPoller implements AutoCloseable {
                   answer.handle(
                       (status, unanswered) -> {
                         if (status != null) {
-                          metrics.update(StoreUse.ofServer(name, status, application));
+                          metrics.update(
+                              StoreUse.ofServer(name, status, application, sharedCaches));
                         }
                         return null;
                       }));

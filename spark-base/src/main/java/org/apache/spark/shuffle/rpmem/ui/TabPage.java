@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.function.IntFunction;
 import java.util.stream.Stream;
 import org.apache.spark.shuffle.rpmem.ledger.Snapshot;
+import org.apache.spark.shuffle.rpmem.ledger.Snapshot.CachedTable;
 import org.apache.spark.shuffle.rpmem.metrics.Counters;
 import org.apache.spark.shuffle.rpmem.metrics.Metric;
 import org.apache.spark.shuffle.rpmem.metrics.StoreUse;
@@ -51,6 +52,7 @@ final class TabPage {
         <section><h5>Bytes held <small>by this application, in all stores</small></h5>%s</section>
         </div>
         <h4>Stores</h4>%s
+        %s
         <h4>Shuffles</h4>%s
         </div>
         """,
@@ -60,6 +62,7 @@ final class TabPage {
         Charts.waits(totals),
         Charts.held(snapshot.timeline()),
         stores(),
+        inputCache(),
         shuffles());
   }
 
@@ -121,6 +124,30 @@ final class TabPage {
             new Bar.Part("rp-pool", "This application", store.ownBytes()),
             new Bar.Part("rp-others", "Other use", store.usedBytes() - store.ownBytes())),
         store.poolBytes());
+  }
+
+  private Html inputCache() {
+    if (snapshot.tables().isEmpty()) {
+      return Html.NONE;
+    }
+    List<CachedTable> largestFirst =
+        snapshot.tables().stream()
+            .sorted(Comparator.comparingLong(table -> -table.cachedBytes()))
+            .toList();
+    return Html.of(
+        "<h4>Input cache</h4>%s",
+        new HtmlTable<CachedTable>()
+            .text("Table", CachedTable::table)
+            .bytes("Cached", CachedTable::cachedBytes)
+            .bytes("Hits", CachedTable::hitBytes)
+            .bytes("Misses", CachedTable::missBytes)
+            .number("Hit rate", TabPage::percentHit, table -> percentHit(table) + "%")
+            .number("Evictions", CachedTable::evictions, table -> UiText.count(table.evictions()))
+            .html("rpmem-input-cache", largestFirst, rows));
+  }
+
+  private static long percentHit(CachedTable table) {
+    return 100 * table.hitBytes() / Math.max(1, table.hitBytes() + table.missBytes());
   }
 
   private Html shuffles() {

@@ -3,6 +3,7 @@ package org.apache.spark.shuffle.rpmem.status;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.Comparator;
+import java.util.List;
 import java.util.stream.Stream;
 import org.apache.spark.shuffle.rpmem.ledger.Progress;
 import org.apache.spark.shuffle.rpmem.ledger.Snapshot;
@@ -26,7 +27,8 @@ class MetricsStoreTest {
             "waitMicros":150,"inPlaceBytes":4,"mappedBytes":5,"fabricBytes":6,"overflowReadBytes":7,\
             "spills":8,"spilledBytes":9,"failovers":10,"waitsTo200us":1}}],"stores":[{"name":"h:1",\
             "server":true,"state":"draining","medium":"fsdax","provider":"tcp","poolBytes":100,\
-            "usedBytes":50,"ownBytes":40,"overflowBytes":3,"peakBytes":45}]}""",
+            "usedBytes":50,"ownBytes":40,"overflowBytes":3,"peakBytes":45}]}\
+            """,
             ",\"new\":[1],\"shuffles\":[{\"id\":3,\"new\":{},\"figures\":{\"maps\":1,\"new\":1}}]}",
             ",\"shuffles\":[{\"id\":3}]}",
             "}")
@@ -37,7 +39,8 @@ class MetricsStoreTest {
         .containsExactly(3L, 30L, 1L, 150L, 4L, 5L, 6L, 7L, 8L, 9L, 10L, 1L);
     assertThat(snapshot.shuffles()).containsExactly(new ShuffleUse(3, 7, snapshot.totals()));
     assertThat(snapshot.stores())
-        .containsExactly(new StoreUse("h:1", true, "draining", "fsdax", "tcp", 100, 50, 40, 3, 45));
+        .containsExactly(
+            new StoreUse("h:1", true, "draining", "fsdax", "tcp", 100, 50, 40, 3, 45, List.of()));
     assertThat(snapshot.timeline()).containsExactly(new Snapshot.Point(5, 40, 3));
   }
 
@@ -87,10 +90,12 @@ class MetricsStoreTest {
   }
 
   private static StoreUse server(long usedBytes, long ownBytes) {
-    return new StoreUse("h:1", true, StoreUse.UP, "tmpfs", "tcp", 99, usedBytes, ownBytes, 0, 0);
+    return new StoreUse(
+        "h:1", true, StoreUse.UP, "tmpfs", "tcp", 99, usedBytes, ownBytes, 0, 0, List.of());
   }
 
   private static StoreUse executor(String id, long bytes) {
-    return new StoreUse(id, false, StoreUse.UP, "tmpfs", "tcp", 1000, bytes, bytes, 0, 0);
+    return new StoreUse(
+        id, false, StoreUse.UP, "tmpfs", "tcp", 1000, bytes, bytes, 0, 0, List.of());
   }
 }

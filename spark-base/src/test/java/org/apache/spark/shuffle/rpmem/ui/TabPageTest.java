@@ -32,7 +32,7 @@ class TabPageTest {
   @Test
   void aLongListIsCutUnlessAllIsAskedFor() {
     var shuffles = IntStream.range(0, 250).mapToObj(id -> new ShuffleUse(id, null, null)).toList();
-    var snapshot = new Snapshot(Map.of(), shuffles, List.of(), List.of());
+    var snapshot = new Snapshot(Map.of(), shuffles, List.of(), List.of(), List.of());
 
     assertThat(html(snapshot, false).lines().filter(l -> l.contains("<td"))).hasSize(100);
     assertThat(html(snapshot, false)).contains("Show all 250").doesNotContain("NaN");
@@ -40,8 +40,8 @@ class TabPageTest {
   }
 
   private static String withStore(String name, String medium, String provider) {
-    var store = new StoreUse(name, true, StoreUse.UP, medium, provider, 0, 0, 0, 0, 0);
-    return html(new Snapshot(Map.of(), List.of(), List.of(store), List.of()), false);
+    var store = new StoreUse(name, true, StoreUse.UP, medium, provider, 0, 0, 0, 0, 0, List.of());
+    return html(new Snapshot(Map.of(), List.of(), List.of(store), List.of(), List.of()), false);
   }
 
   private static String html(Snapshot snapshot, boolean all) {

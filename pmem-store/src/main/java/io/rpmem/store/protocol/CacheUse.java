@@ -1,0 +1,25 @@
+package io.rpmem.store.protocol;
+
+import java.io.Serializable;
+
+/**
+ * What one store has cached of one table. The counts are of objects, since the store started. Its
+ * components are fields of Spark's event log too, and never change.
+ *
+ * @param hits how often an object was looked up
+ * @param misses how many objects were added
+ */
+public record CacheUse(String table, long bytes, long hits, long misses, long evictions)
+    implements Serializable {
+  /** The most tables that a tenant reports. */
+  public static final int MAX_TABLES = 100;
+
+  public CacheUse plus(CacheUse other) {
+    return new CacheUse(
+        table,
+        bytes + other.bytes,
+        hits + other.hits,
+        misses + other.misses,
+        evictions + other.evictions);
+  }
+}
