@@ -53,6 +53,25 @@ class AdviseCommandTest {
   }
 
   @Test
+  void onlyAWaitInASecondScanSuggestsTheInputCache() throws IOException {
+    new LogText()
+        .start("a", 1)
+        .scan(0, "Parquet", "(1 paths)[s3a://b/t]")
+        .scan(1, "ORC", "(1 paths)[s3a://b/other]")
+        .scan(2, "CSV", "(1 paths)[s3a://b/t]")
+        .scan(3, "Parquet", "(2 paths)[s3a://b/t/day=1, s3a://b/t/day=2]")
+        .end(2)
+        .write(folder.resolve("log"));
+    assertThat(advise(0).at("/applications/0/jobs").findValuesAsText("rescanWaitMillis"))
+        .containsExactly("0", "0", "0", "900");
+    assertThat(new Run("advise", folder.toString()).out())
+        .contains("app-1 waited for 23% of", "inputCache.enabled=true");
+
+    new LogText().start("a", 1).scan(0, "Parquet", "[t]").end(2).write(folder.resolve("log"));
+    assertThat(new Run("advise", folder.toString()).out()).doesNotContain("inputCache");
+  }
+
+  @Test
   void anEmbeddedPoolIsSizedForTheFullestExecutor() throws IOException {
     new LogText()
         .start("a", 1)

@@ -74,6 +74,27 @@ final class LogText {
             + "'Shuffle Write Metrics':{}}");
   }
 
+  /** A whole query of one task, which runs for a second and is on the CPU for a tenth of it. */
+  LogText scan(int id, String format, String location) {
+    String query =
+        "{'Event':'org.apache.spark.sql.execution.ui.SparkListenerSQLExecutionStart','executionId':%d,"
+            + "'sparkPlanInfo':{'children':[{'metadata':{'Location':'Index%s','Format':'%s'}}]}}";
+    return line(query.formatted(id, location, format).replace('\'', '"'))
+        .add(
+            "JobStart",
+            "'Job ID':%d,'Stage Infos':[{'Stage ID':%1$d,'RDD Info':[]}],'Properties':{'spark.sql.execution.id':'%1$d'}"
+                .formatted(id))
+        .add(
+            "TaskEnd",
+            "'Stage ID':"
+                + id
+                + ",'Task Type':'ResultTask','Task End Reason':{'Reason':'Success'},'Task"
+                + " Info':{'Executor ID':'1'},'Task Metrics':{'Executor Run Time':1000,'Executor"
+                + " CPU Time':100000000,'Input Metrics':{'Records Read':1},'Shuffle Read"
+                + " Metrics':{},'Shuffle Write Metrics':{}}")
+        .endJob(id);
+  }
+
   /** A whole job of one map, on an RDD of its own. */
   LogText shuffle(int id, long bytes) {
     return job(id, id, id).map(id, 0, "1", bytes, "Success").endJob(id);

@@ -1,5 +1,6 @@
 package io.rpmem.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -7,7 +8,15 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.rpmem.client.RpmemClient;
+import io.rpmem.client.cluster.Access;
+import io.rpmem.client.cluster.Application;
+import io.rpmem.client.read.RetryPolicy;
+import io.rpmem.client.store.ClientConfig;
+import io.rpmem.client.store.StoreClient;
+import io.rpmem.format.Kind;
 import io.rpmem.testkit.Child;
+import io.rpmem.transport.PortRange;
+import io.rpmem.transport.TransportConfig;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -17,7 +26,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.UUID;
 import java.util.function.Predicate;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
@@ -59,6 +70,21 @@ class MonitoringTest {
             .replicas(1)
             .connect();
     client.put("key", new byte[100_000]);
+    cacheAnObject();
+  }
+
+  private static void cacheAnObject() throws IOException {
+    Duration timeout = Duration.ofSeconds(30);
+    var transport = new TransportConfig("tcp", "127.0.0.1", List.of("lo"), PortRange.ANY, timeout);
+    try (var stores = new StoreClient(new ClientConfig(transport, false, 0, RetryPolicy.NONE));
+        var store =
+            stores.cache(
+                new Application("input-cache/hot", UUID.randomUUID(), "", Duration.ofDays(1)),
+                address,
+                new Access(Optional.of(secret), timeout, timeout));
+        var object = store.cached(Kind.CACHED.group(1)).create(1, NAME.getBytes(UTF_8), 1)) {
+      object.commit();
+    }
   }
 
   @AfterAll
@@ -77,6 +103,18 @@ class MonitoringTest {
         .isEqualTo(value("rpmem_pool_used_bytes"))
         .isGreaterThan(100_000);
     assertThat(served()).doesNotContain("rpmem_forged");
+  }
+
+  @Test
+  void aCachedTableIsInTheMetricsAndTheStatusAsText() throws Exception {
+    assertThat(get("/metrics").body())
+        .containsPattern(
+            "rpmem_cache_misses_total\\{application=\"input-cache/hot\",table=\"caf.*} 1");
+    assertThat(new Run("status", "--servers=" + address, "--secret-file=" + secret).out())
+        .containsPattern(
+            "CACHED +HITS +MISSES +EVICTIONS +APPLICATION +TABLE\n"
+                + "0 B +0 +1 +0 +input-cache/hot +caf")
+        .doesNotContain("\nrpmem_forged");
   }
 
   @Test

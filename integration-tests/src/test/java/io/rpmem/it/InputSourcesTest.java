@@ -113,7 +113,12 @@ class InputSourcesTest {
             lister.conf().set(CachedQuery.ENABLED, true);
             lister.conf().set("fs.s3a.impl.disable.cache", true);
             lister.conf().set("fs.s3a.access.key", S3Server.LISTER);
-            assertThatThrownBy(() -> CachedQuery.scan(lister, "global_temp.known"))
+            lister
+                .read()
+                .schema("a LONG, b LONG")
+                .parquet(S3Server.BUCKET + "/parquet")
+                .createTempView("listed");
+            assertThatThrownBy(() -> CachedQuery.scan(lister, "listed"))
                 .hasStackTraceContaining("AccessDenied");
           });
     }

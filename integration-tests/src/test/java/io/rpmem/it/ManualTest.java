@@ -14,6 +14,7 @@ import io.rpmem.it.manual.Page;
 import io.rpmem.it.manual.Step;
 import io.rpmem.it.manual.Terminal;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Order;
@@ -46,11 +47,14 @@ class ManualTest {
 
   @Slow
   @Test
-  void bothPagesWorkInAFreshClone() throws Exception {
+  void thePagesWorkInAFreshClone() throws Exception {
     Terminal terminal = terminal("readme");
     Path clone = terminal.freshClone();
 
     terminal.run(clone, Page.read(clone.resolve("README.md")).steps());
+    String example =
+        Files.readString(clone.resolve("docs/input-cache.md")).split("\n\\[Performance", 2)[0];
+    terminal.run(clone, Page.parse(example).steps());
     terminal("getting-started").run(clone, Page.read(clone.resolve(GETTING_STARTED)).steps());
   }
 

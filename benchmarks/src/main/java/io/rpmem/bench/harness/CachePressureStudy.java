@@ -25,7 +25,7 @@ public record CachePressureStudy(Cluster cluster, Results results, int repeats) 
   public void run() throws IOException {
     try (var tables = new RemoteTables(cluster);
         var stock = tables.start(Side.STOCK, Map.of());
-        var ours = tables.start(Side.OURS, Map.of(LocalPool.PREFIX + "pool.size", "128m"))) {
+        var ours = tables.start(Side.OURS, Map.of(LocalPool.PREFIX + "pool.size", "256m"))) {
       List<String> views = new ArrayList<>();
       for (int table = 0; table < TABLES; table++) {
         tables.create(

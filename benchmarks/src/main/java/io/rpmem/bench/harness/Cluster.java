@@ -155,7 +155,11 @@ public final class Cluster implements AutoCloseable {
       submit.environment().putIfAbsent("SPARK_LOCAL_IP", "127.0.0.1");
     }
     List<String> command = submit.command();
-    command.addAll(List.of(home.resolve("bin/spark-submit").toString(), "--master", master(conf)));
+    command.addAll(
+        List.of(
+            home.resolve("bin/spark-submit").toString(),
+            "--master",
+            conf.getOrDefault("spark.master", master(conf))));
     conf.forEach((key, value) -> command.addAll(List.of("--conf", key + "=" + value)));
     command.addAll(
         kind == ApplicationKind.PYTHON

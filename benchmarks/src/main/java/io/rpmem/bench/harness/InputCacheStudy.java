@@ -71,8 +71,7 @@ public record InputCacheStudy(Cluster cluster, Results results, int repeats, Str
       try (var alluxio = startAlluxio(tables)) {
         warmUp(tables, ours, views(layout, "tmpfs", "file:" + tables.local), queries("tmpfs"), 1);
         tables.prepare(ours, queries);
-        // Alluxio has no say in scheduling, so each executor has to see every page.
-        warmUp(tables, alluxio, views(layout, "S3", S3Server.BUCKET), queries, layout.warmUps + 2);
+        warmUp(tables, alluxio, views(layout, "S3", S3Server.BUCKET), queries, layout.warmUps + 1);
         for (int round = 0; round < repeats; round++) {
           measure(runs, "warm", tables, ours, queries);
           measure(runs, "tmpfs", tables, ours, queries("tmpfs"));

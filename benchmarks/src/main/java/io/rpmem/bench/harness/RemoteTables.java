@@ -52,7 +52,11 @@ final class RemoteTables implements AutoCloseable {
     link = new HttpLink(server.port, Duration.ofMillis(20), 1_000_000_000);
   }
 
-  /** Both sides read S3 at random, as Hadoop's manual advises for Parquet. */
+  /**
+   * Both sides read S3 at random, as Hadoop's manual advises for Parquet. Each has one JVM: in
+   * three, the JIT compilers would take more time than the link, and Alluxio would lack a
+   * scheduler.
+   */
   BenchApplication start(Side side, Map<String, String> more, String... jars) throws IOException {
     Map<String, String> conf = new TreeMap<>(S3Server.settings(link.port()));
     conf.put("spark.hadoop.fs.s3a.experimental.input.fadvise", "random");
@@ -62,6 +66,8 @@ final class RemoteTables implements AutoCloseable {
     conf.put("spark.driver.extraClassPath", classPath);
     conf.put("spark.executor.extraClassPath", classPath);
     conf.put("spark.sql.warehouse.dir", local.resolve("warehouse").toString());
+    conf.put("spark.master", "local[2]");
+    conf.put("spark.driver.memory", "3g");
     conf.putAll(more);
     return cluster.start(side, Placement.SAME_HOST, TUNING, Launch.with(conf));
   }

@@ -6,6 +6,7 @@ import io.rpmem.hadoop.cache.SourceFile.Span;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -16,8 +17,8 @@ import org.apache.hadoop.fs.FileStatus;
  * Reads one version of a file for one task: pages that the cache has from there, and the others
  * from the source, which it then adds. Thread-safe.
  *
- * <p>It keeps the last pages that it read. So a reader may take a byte at a time, and one that goes
- * on in the same page does not make that look reused.
+ * <p>It keeps the last page that it read, and the file's last two. So a reader may take a byte at a
+ * time, and one that comes back to those pages does not make them look reused.
  */
 final class CachedFile {
   /** About the most in one request to the source, and in one call, whose bytes are on the heap. */
@@ -49,6 +50,8 @@ final class CachedFile {
   private final FileVersion version;
   private final Map<Long, CachedRegion> regions = new HashMap<>();
   private final byte[] window;
+  private final long tailPage;
+  private byte[] tail;
   private long windowStart;
   private long windowEnd;
   private boolean usesCache;
@@ -61,6 +64,8 @@ final class CachedFile {
     length = version.length();
     usesCache = version.hasSettled();
     window = new byte[(int) Math.min(length, 2 * PAGE_BYTES)];
+    // The last page may be short, and the footer is read next.
+    tailPage = Math.max(0, (length - 1) / PAGE_BYTES - 1);
   }
 
   /** The position must lie in the file. */
@@ -91,13 +96,15 @@ final class CachedFile {
     }
     long lastPage = (targets.get(targets.size() - 1).end() - 1) / PAGE_BYTES;
     long end = Math.min((lastPage + 1) * PAGE_BYTES, length);
-    // The last page may be short, and the footer is read next.
-    long start = Math.max(0, end == length ? lastPage - 1 : lastPage) * PAGE_BYTES;
+    long start = (end == length ? tailPage : lastPage) * PAGE_BYTES;
     targets.add(new Target(start, ByteBuffer.wrap(window, 0, (int) (end - start))));
     windowEnd = windowStart;
     fill(source, targets, vectored);
     windowStart = start;
     windowEnd = end;
+    if (tail == null && end == length) {
+      tail = Arrays.copyOf(window, (int) (end - start));
+    }
   }
 
   private void fill(SourceFile source, List<Target> targets, boolean vectored) throws IOException {
@@ -113,6 +120,10 @@ final class CachedFile {
       long endPage = page;
       while (next < targets.size() && targets.get(next).position / PAGE_BYTES <= endPage) {
         endPage = Math.max(endPage, (targets.get(next++).end() + PAGE_BYTES - 1) / PAGE_BYTES);
+      }
+      if (tail != null && endPage > tailPage) {
+        all.take(tailPage * PAGE_BYTES, tail, 0, tail.length);
+        endPage = tailPage;
       }
       while (page < endPage) {
         long position = page * PAGE_BYTES;

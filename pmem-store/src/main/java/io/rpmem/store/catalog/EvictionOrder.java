@@ -5,7 +5,9 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * Says which cached object goes next. One thread at a time.
@@ -29,6 +31,9 @@ final class EvictionOrder {
   private final Map<ObjectId, Long> evicted = new LinkedHashMap<>();
   private long windowBytes;
   private long bytes;
+
+  /** What has won a place and displaced nothing yet. A footer must not cost a large object. */
+  private long owedBytes;
 
   int size() {
     return window.size() + usedOnce.size() + reused.size();
@@ -67,21 +72,22 @@ final class EvictionOrder {
 
   /** Returns an object that no reader holds, for the caller to remove, or null. */
   CatalogEntry nextVictim() {
-    CatalogEntry candidate =
-        window.stream().filter(entry -> !entry.stored.isPinned()).findFirst().orElse(null);
-    if (candidate != null && candidate.previousUse == CatalogEntry.NEVER) {
-      return candidate;
-    }
-    for (Map<CatalogEntry, Long> queue : List.of(usedOnce, reused)) {
-      CatalogEntry oldest = oldest(queue);
-      if (oldest != null && candidate == null) {
-        return oldest;
-      } else if (oldest != null && oldest.lastUse - candidate.previousUse < 0) {
-        leaveWindow(candidate);
-        return oldest;
+    while (true) {
+      List<CatalogEntry> oldest =
+          Stream.of(usedOnce, reused).map(this::oldest).filter(Objects::nonNull).toList();
+      CatalogEntry candidate =
+          window.stream().filter(entry -> !entry.stored.isPinned()).findFirst().orElse(null);
+      if (!oldest.isEmpty() && (candidate == null || owedBytes >= oldest.get(0).stored.bytes())) {
+        owedBytes = Math.max(0, owedBytes - oldest.get(0).stored.bytes());
+        return oldest.get(0);
+      } else if (candidate == null
+          || candidate.previousUse == CatalogEntry.NEVER
+          || oldest.stream().allMatch(entry -> entry.lastUse - candidate.previousUse > 0)) {
+        return candidate;
       }
+      owedBytes += candidate.stored.bytes();
+      leaveWindow(candidate);
     }
-    return candidate;
   }
 
   private void leaveWindow(CatalogEntry entry) {

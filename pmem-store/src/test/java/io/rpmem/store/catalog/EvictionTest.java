@@ -120,6 +120,18 @@ class EvictionTest {
     assertThat(hitsInALoop(tenant, 1000, 100)).isEqualTo(100);
   }
 
+  @Test
+  void aSmallReusedObjectDisplacesNoMoreThanItsSize() throws IOException {
+    TenantStore tenant = openEmbedded(32 * MIB);
+    hitsInALoop(tenant, 0, 100);
+    for (int number = 1000; number < 2000; number += 2) {
+      put(tenant, cached(number), 200_000);
+      put(tenant, cached(number + 1), 2000);
+      isThere(tenant, cached(number + 1));
+    }
+    assertThat(hitsInALoop(tenant, 0, 100)).isGreaterThanOrEqualTo(95);
+  }
+
   private static int hitsInALoop(TenantStore tenant, int first, int count) throws IOException {
     int hits = 0;
     for (int number = first; number < first + count; number++) {

@@ -84,9 +84,9 @@ record ServerMetrics(Supplier<ServerStatus> server, BooleanSupplier healthy)
   private static final List<Metric<CacheUse>> OF_TABLE =
       List.of(
           new Metric<>("size_bytes", "Bytes of a table in the input cache.", CacheUse::bytes),
-          new Metric<>("hits_total", "Reads of cached extents.", CacheUse::hits),
-          new Metric<>("misses_total", "Extents that were added.", CacheUse::misses),
-          new Metric<>("evictions_total", "Extents that were evicted.", CacheUse::evictions));
+          new Metric<>("hits_total", "Reads of cached objects.", CacheUse::hits),
+          new Metric<>("misses_total", "Objects that were added.", CacheUse::misses),
+          new Metric<>("evictions_total", "Objects that were evicted.", CacheUse::evictions));
 
   @Override
   public MetricSnapshots collect() {

@@ -11,6 +11,7 @@ import org.apache.spark.shuffle.rpmem.metrics.Counters;
 import org.apache.spark.shuffle.rpmem.metrics.Metric;
 import org.apache.spark.shuffle.rpmem.metrics.ShuffleUse;
 import org.apache.spark.shuffle.rpmem.metrics.StoreUse;
+import org.apache.spark.shuffle.rpmem.metrics.TableReads;
 import org.apache.spark.util.JsonProtocol;
 import org.junit.jupiter.api.Test;
 
@@ -69,6 +70,29 @@ class MetricsStoreTest {
         .extracting(Snapshot.Point::poolBytes)
         .contains(999L)
         .endsWith(0L);
+  }
+
+  @Test
+  void aTableAddsUpItsReadsAndItsStoresThatLive() {
+    String line =
+        """
+        {"Event":"org.apache.spark.shuffle.rpmem.ledger.Progress",\
+        "tables":[{"table":"s3a://b/t","hitBytes":5,"missBytes":7}],"stores":[{"name":"%s",\
+        "cached":[{"table":"s3a://b/t","bytes":%d,"hits":1,"misses":2,"evictions":3}]}]}\
+        """;
+    Stream.of(line.formatted("1", 10), line.formatted("2", 20), line.formatted("1", 40))
+        .forEach(text -> metrics.add((Progress) JsonProtocol.sparkEventFromJson(text)));
+    assertThat(metrics.snapshot().tables())
+        .containsExactly(new Snapshot.CachedTable("s3a://b/t", 60, 15, 21, 6));
+    metrics.update(1, metrics.store("1").orElseThrow().ended());
+    assertThat(metrics.snapshot().tables().get(0).cachedBytes()).isEqualTo(20);
+
+    for (int table = 0; table < 500; table++) {
+      metrics.tables.add(new TableReads("file:/a b.c/" + table + " x", 1, 1));
+    }
+    assertThat(metrics.tables.source.metricRegistry().getNames())
+        .hasSize(4 * TableStore.MAX_TABLES)
+        .allMatch(name -> name.matches("\\w+\\.\\w+"));
   }
 
   @Test

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.apache.hadoop.conf.Configurable;
+import org.apache.commons.lang3.ClassUtils;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.Partition;
@@ -72,13 +72,19 @@ final class IcebergScan {
   private static Broadcast<?> copy(Broadcast<?> shared, String scheme, SparkContext spark) {
     Object value = shared.value();
     Object copy = Utils.deserialize(Utils.serialize(value), value.getClass().getClassLoader());
-    Object fileIo = copy instanceof Configurable ? copy : ScalaSeqs.call(copy, "io");
-    if (!(fileIo instanceof Configurable hadoop) || hadoop.getConf() == null) {
+    Object fileIo = isA(copy, "Table") ? ScalaSeqs.call(copy, "io") : copy;
+    if (!isA(fileIo, "hadoop.HadoopConfigurable")
+        || !(ScalaSeqs.call(fileIo, "getConf") instanceof Configuration own)) {
       return shared;
     }
-    Configuration conf = new Configuration(hadoop.getConf());
+    Configuration conf = new Configuration(own);
     CachingFileSystem.settings(scheme, conf::get).forEach(conf::set);
-    hadoop.setConf(conf);
+    ScalaSeqs.call(fileIo, "setConf", conf);
     return JavaSparkContext.fromSparkContext(spark).broadcast(copy);
+  }
+
+  private static boolean isA(Object value, String type) {
+    return ClassUtils.getAllInterfaces(value.getClass()).stream()
+        .anyMatch(each -> each.getName().equals("org.apache.iceberg." + type));
   }
 }

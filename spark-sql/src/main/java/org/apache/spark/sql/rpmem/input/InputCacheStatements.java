@@ -48,7 +48,8 @@ public final class InputCacheStatements {
     }
     session.sparkContext().setLocalProperty(WARMING, "true");
     try {
-      rows.write().format("noop").mode("overwrite").save();
+      // Delta refuses a write to the noop format from a table with deletion vectors.
+      rows.queryExecution().toRdd().count();
     } finally {
       session.sparkContext().setLocalProperty(WARMING, null);
     }
