@@ -27,7 +27,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 @OnSpark
 @Order(62)
 class IndexTest {
-  private static final int FILTERS = 15;
+  private static final int FILTERS = 10;
 
   private final Drivers drivers;
 

@@ -112,12 +112,9 @@ class InputSourcesTest {
             SparkSession lister = driver.sql();
             lister.conf().set(CachedQuery.ENABLED, true);
             lister.conf().set("fs.s3a.impl.disable.cache", true);
+            lister.table("parquet.`" + S3Server.BUCKET + "/parquet`").createTempView("listed");
+            assertThat(CachedQuery.scan(lister, "listed").missBytes()).isZero();
             lister.conf().set("fs.s3a.access.key", S3Server.LISTER);
-            lister
-                .read()
-                .schema("a LONG, b LONG")
-                .parquet(S3Server.BUCKET + "/parquet")
-                .createTempView("listed");
             assertThatThrownBy(() -> CachedQuery.scan(lister, "listed"))
                 .hasStackTraceContaining("AccessDenied");
           });

@@ -2,9 +2,7 @@ package org.apache.spark.sql.rpmem.plan;
 
 import java.net.URI;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.shuffle.rpmem.compat.ScalaSeqs;
@@ -60,6 +58,6 @@ public final class TableLocation {
   }
 
   private static boolean contains(Path folder, Path path) {
-    return Stream.iterate(path, Objects::nonNull, Path::getParent).anyMatch(folder::equals);
+    return (path + "/").startsWith(folder.isRoot() ? folder.toString() : folder + "/");
   }
 }
