@@ -1,17 +1,15 @@
-"""Reads a table twice through the input cache, and then finds one row by an index."""
+"""Reads a table through the input cache, and then finds one row by an index."""
 
-import tempfile
+from tempfile import TemporaryDirectory
 
 from pyspark.sql import SparkSession
 
-with (
-    SparkSession.builder.appName("input-cache").getOrCreate() as spark,
-    tempfile.TemporaryDirectory() as folder,
-):
-    spark.range(1_000_000, numPartitions=20).selectExpr("id", "xxhash64(id) AS key").write.mode(
-        "overwrite"
-    ).parquet(folder)
-    spark.read.parquet(folder).createTempView("events")
+with SparkSession.builder.getOrCreate() as spark, TemporaryDirectory() as folder:
+    rows = spark.range(1_000_000, numPartitions=20).selectExpr(
+        "id", "xxhash64(id) AS key"
+    )
+    rows.write.parquet(f"{folder}/events")
+    spark.read.parquet(f"{folder}/events").createTempView("events")
 
     spark.sql("SET spark.rpmem.inputCache.enabled=true")
     spark.sql("WARM INPUT CACHE FOR events")

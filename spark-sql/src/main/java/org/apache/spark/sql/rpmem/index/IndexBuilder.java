@@ -29,7 +29,6 @@ import org.apache.spark.sql.rpmem.index.IndexFolder.Generation;
 import org.apache.spark.sql.rpmem.index.IndexManifest.IndexedColumn;
 import org.apache.spark.sql.rpmem.index.IndexManifest.IndexedFile;
 import org.apache.spark.sql.rpmem.index.IndexManifest.Part;
-import org.apache.spark.sql.rpmem.index.IndexManifest.Type;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
 import org.roaringbitmap.RoaringBitmap;
@@ -38,8 +37,8 @@ import org.roaringbitmap.RoaringBitmap;
  * Makes one generation of an index with Spark jobs. It reads only files that the last one lacks.
  */
 final class IndexBuilder {
-  private static final String KEY = Type.KEY;
-  private static final String FILE = Type.BTREE.field;
+  private static final String KEY = IndexType.KEY;
+  private static final String FILE = IndexType.BTREE.field;
 
   /** A look-up reads the index of one row group's pages, and then one page. */
   private static final Map<String, String> PARQUET_OPTIONS =
@@ -53,11 +52,11 @@ final class IndexBuilder {
   private final IndexedTable table;
   private final SparkSession session;
   private final String name;
-  private final Type type;
+  private final IndexType type;
   private final List<StructField> fields;
   private final List<IndexedColumn> columns;
 
-  IndexBuilder(IndexedTable table, String name, Type type, List<String> columnNames) {
+  IndexBuilder(IndexedTable table, String name, IndexType type, List<String> columnNames) {
     this.table = table;
     this.name = name;
     this.type = type;
@@ -173,7 +172,7 @@ final class IndexBuilder {
             .toRdd()
             .toJavaRDD()
             .mapPartitions(extractor);
-    return session.createDataFrame(entries, Type.BTREE.schema());
+    return session.createDataFrame(entries, IndexType.BTREE.schema());
   }
 
   /** The earlier entries of the files that have not changed, with their new numbers. */
@@ -198,12 +197,12 @@ final class IndexBuilder {
                         .filter(number -> numbers[number] >= 0)
                         .mapToObj(number -> RowFactory.create(entry.get(0), numbers[number]))
                         .iterator());
-    return session.createDataFrame(entries, Type.BTREE.schema());
+    return session.createDataFrame(entries, IndexType.BTREE.schema());
   }
 
   private List<Part> write(Dataset<Row> entries, Path folder) {
     Dataset<Row> rows = entries.distinct();
-    if (type == Type.BITMAP) {
+    if (type == IndexType.BITMAP) {
       UDF1<scala.collection.Seq<Integer>, byte[]> encode =
           numbers ->
               FileBitmaps.encode(

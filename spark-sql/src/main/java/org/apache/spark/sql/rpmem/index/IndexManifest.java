@@ -3,9 +3,6 @@ package org.apache.spark.sql.rpmem.index;
 import io.rpmem.hadoop.cache.FileVersion;
 import java.util.List;
 import org.apache.hadoop.fs.Path;
-import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.types.StructType;
 
 /**
  * What one generation of an index says of itself. It is stored as JSON.
@@ -16,38 +13,11 @@ import org.apache.spark.sql.types.StructType;
 record IndexManifest(
     String format,
     String name,
-    Type type,
+    IndexType type,
     List<IndexedColumn> columns,
     List<IndexedFile> files,
     List<Part> parts) {
   static final String FORMAT = "rpmem-oindex-v1";
-
-  enum Type {
-    /** An entry is a {@code key} and the number of one {@code file} that has it. */
-    BTREE("file", DataTypes.IntegerType),
-
-    /**
-     * An entry is a {@code key} and a Roaring bitmap, in its portable form, of all its {@code
-     * files}.
-     */
-    BITMAP("files", DataTypes.BinaryType);
-
-    static final String KEY = "key";
-
-    final String field;
-
-    @SuppressWarnings("ImmutableEnumChecker") // Spark's types never change.
-    private final DataType fieldType;
-
-    Type(String field, DataType fieldType) {
-      this.field = field;
-      this.fieldType = fieldType;
-    }
-
-    StructType schema() {
-      return new StructType().add(KEY, DataTypes.BinaryType, false).add(field, fieldType, false);
-    }
-  }
 
   /** {@code reading} is as {@link ColumnReading} gives it. */
   record IndexedColumn(String name, String reading) {}

@@ -101,7 +101,7 @@ final class IndexReader {
       }
       try (ParquetReader<Group> reader = open(part, keys, conf)) {
         for (Group entry = reader.read(); entry != null; entry = reader.read()) {
-          if (manifest.type() == IndexManifest.Type.BTREE) {
+          if (manifest.type() == IndexType.BTREE) {
             files.add(entry.getInteger(1, 0));
           } else {
             files.or(FileBitmaps.decode(entry.getBinary(1, 0).getBytes()));
@@ -118,8 +118,7 @@ final class IndexReader {
   private ParquetReader<Group> open(IndexManifest.Part part, KeyRanges keys, Configuration conf)
       throws IOException {
     var filter =
-        FilterApi.userDefined(
-            FilterApi.binaryColumn(IndexManifest.Type.KEY), new KeyPredicate(keys));
+        FilterApi.userDefined(FilterApi.binaryColumn(IndexType.KEY), new KeyPredicate(keys));
     return ParquetReader.builder(new GroupReadSupport(), new Path(parts, part.name()))
         .withConf(conf)
         .withFilter(FilterCompat.get(filter))

@@ -16,7 +16,6 @@ import org.apache.spark.sql.rpmem.command.Statement;
 import org.apache.spark.sql.rpmem.command.StatementText;
 import org.apache.spark.sql.rpmem.index.IndexFolder.Generation;
 import org.apache.spark.sql.rpmem.index.IndexManifest.IndexedFile;
-import org.apache.spark.sql.rpmem.index.IndexManifest.Type;
 import org.apache.spark.sql.types.StructType;
 
 /** Parses and runs {@code CREATE}, {@code REFRESH}, {@code SHOW} and {@code DROP OINDEX}. */
@@ -52,7 +51,7 @@ public record IndexStatements(IndexCatalog catalog) {
       columns.add(text.identifier());
     } while (text.accept(","));
     text.expect(")");
-    Type type = text.accept("USING") ? type(text) : Type.BTREE;
+    IndexType type = text.accept("USING") ? type(text) : IndexType.BTREE;
     return change(
         tableName,
         (table, indexes) -> {
@@ -128,8 +127,8 @@ public record IndexStatements(IndexCatalog catalog) {
     return name;
   }
 
-  private static Type type(StatementText text) {
-    return Arrays.stream(Type.values())
+  private static IndexType type(StatementText text) {
+    return Arrays.stream(IndexType.values())
         .filter(type -> text.accept(type.name()))
         .findFirst()
         .orElseThrow(() -> text.error("BTREE or BITMAP"));
