@@ -71,7 +71,13 @@ final class Evictor {
     if (own.isAtQuota()) {
       return tenant.allocator().shrink() || evict(tenant, false);
     }
-    return shrinkOthers(own)
+    // A tenant's next small shuffle would take its last slab back, with whatever is in it by then.
+    int keptSlabs = own.slabBytes() > 0 ? 1 : 0;
+    return tenants.stream()
+            .anyMatch(
+                other ->
+                    other.allocator().shrinkTo(keptSlabs)
+                        || (other != tenant && other.cache.allocator.shrink()))
         || largestFirst(other -> cacheSlabBytes(other) / 8 * (other == tenant ? 9 : 8)).stream()
             .anyMatch(other -> other == tenant ? evict(tenant, false) : evictSlab(other));
   }

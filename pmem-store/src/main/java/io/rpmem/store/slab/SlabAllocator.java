@@ -144,12 +144,17 @@ public final class SlabAllocator {
 
   /** Gives the empty slabs back to the pool. False if there were none. */
   public boolean shrink() {
+    return shrinkTo(0);
+  }
+
+  /** The same, but it keeps that many slabs. */
+  public boolean shrinkTo(int keptSlabs) {
     List<Slab> empty = new ArrayList<>();
     synchronized (this) {
       // Every slab is larger than that.
       for (FreeSpace.Range range : free.rangesOfAtLeast(ROOM_BYTES)) {
         Slab slab = slabs.get(range.start());
-        if (slab != null && free.claim(slab.address(), slab.bytes())) {
+        if (slab != null && slabs.size() > keptSlabs && free.claim(slab.address(), slab.bytes())) {
           empty.add(slabs.remove(slab.address()));
           slabBytes -= slab.bytes();
         }

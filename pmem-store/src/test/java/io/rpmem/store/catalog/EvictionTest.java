@@ -132,6 +132,18 @@ class EvictionTest {
     assertThat(hitsInALoop(tenant, 0, 100)).isGreaterThanOrEqualTo(95);
   }
 
+  @Test
+  void aSmallShuffleAfterEachScanEvictsNothing() throws IOException {
+    TenantStore tenant = openEmbedded(32 * MIB);
+    for (int query = 0; query < 20; query++) {
+      hitsInALoop(tenant, 20 * query, 20);
+      long cachedBytes = tenant.cachedBytes();
+      put(tenant, Kind.MAP_OUTPUT.object(query), 100);
+      tenant.delete(Kind.MAP_OUTPUT.object(query));
+      assertThat(tenant.cachedBytes()).isEqualTo(cachedBytes);
+    }
+  }
+
   private static int hitsInALoop(TenantStore tenant, int first, int count) throws IOException {
     int hits = 0;
     for (int number = first; number < first + count; number++) {
