@@ -75,7 +75,7 @@ class InputCacheTest {
               String cold = CachedQuery.write(sql, "parquet", folder + "/hot_not");
               assertThatThrownBy(() -> sql.sql("WARM INPUT CACHE FOR " + hot))
                   .hasMessageContaining(CachedQuery.ENABLED);
-              sql.conf().set(CachedQuery.ENABLED, " TRUE ");
+              sql.conf().set("spark.rpmem.inputcache.enabled", " TRUE ");
               sql.conf()
                   .set(
                       "spark.rpmem.inputCache.include",

@@ -68,6 +68,6 @@ public record InputCacheSettings(SQLConf session) {
   }
 
   private Optional<String> text(String key) {
-    return Optional.of(session.getConfString(key, "").strip()).filter(value -> !value.isEmpty());
+    return Optional.of(SqlInstallation.text(session, key)).filter(value -> !value.isEmpty());
   }
 }

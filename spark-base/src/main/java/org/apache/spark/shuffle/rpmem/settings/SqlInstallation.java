@@ -33,9 +33,21 @@ public final class SqlInstallation {
     return flag(session, INDEXES, true);
   }
 
-  static boolean flag(SQLConf session, String key, boolean otherwise) {
+  /** Without spaces around it, and "" if it is not set. The key may be in another letter case. */
+  static String text(SQLConf session, String key) {
     String value = session.getConfString(key, "");
-    return switch (value.strip().toLowerCase(Locale.ROOT)) {
+    for (var rest = session.getAllConfs().iterator(); !session.contains(key) && rest.hasNext(); ) {
+      var setting = rest.next();
+      if (setting._1().equalsIgnoreCase(key)) {
+        value = setting._2();
+      }
+    }
+    return value.strip();
+  }
+
+  static boolean flag(SQLConf session, String key, boolean otherwise) {
+    String value = text(session, key);
+    return switch (value.toLowerCase(Locale.ROOT)) {
       case "" -> otherwise;
       case "true" -> true;
       case "false" -> false;
@@ -47,9 +59,9 @@ public final class SqlInstallation {
 
   /** Below this many bytes, generating more code costs more than an operator of ours saves. */
   public static long minInputBytes(SQLConf session) {
-    String value = session.getConfString(MIN_INPUT_SIZE, "16m");
+    String value = text(session, MIN_INPUT_SIZE);
     try {
-      return JavaUtils.byteStringAsBytes(value);
+      return JavaUtils.byteStringAsBytes(value.isEmpty() ? "16m" : value);
     } catch (IllegalArgumentException e) {
       throw new IllegalArgumentException(
           "%s is '%s'. Set it to a size, such as 16m.".formatted(MIN_INPUT_SIZE, value), e);
