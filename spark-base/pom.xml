@@ -18,7 +18,7 @@
     <!-- Spark supplies these libraries, in its own versions. -->
     <dependency>
       <groupId>io.rpmem</groupId>
-      <artifactId>rpmem-client</artifactId>
+      <artifactId>rpmem-hadoop-fs</artifactId>
       <version>${project.version}</version>
       <exclusions>
         <exclusion>

@@ -20,18 +20,6 @@
       <artifactId>rpmem-shuffle-manager</artifactId>
       <version>${project.version}</version>
     </dependency>
-    <dependency>
-      <groupId>io.rpmem</groupId>
-      <artifactId>rpmem-hadoop-fs</artifactId>
-      <version>${project.version}</version>
-      <exclusions>
-        <!-- The manager brings the client, without the libraries that Spark supplies. -->
-        <exclusion>
-          <groupId>*</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-      </exclusions>
-    </dependency>
   </dependencies>
 
   <build>

@@ -8,6 +8,7 @@ import io.rpmem.cli.advise.AdviseCommand;
 import io.rpmem.cli.doctor.DoctorCommand;
 import io.rpmem.cli.perf.PerfCommand;
 import io.rpmem.cli.server.ServerCommand;
+import io.rpmem.cli.server.TrialCommand;
 import io.rpmem.cli.text.TerminalText;
 import io.rpmem.jni.NativeLibrary;
 import java.io.IOException;
@@ -29,6 +30,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
     description = "Runs RPMem Shuffle's servers, sizes pools, and checks hosts and networks.",
     subcommands = {
       ServerCommand.class,
+      TrialCommand.class,
       StatusCommand.class,
       DrainCommand.class,
       AdviseCommand.class,
@@ -51,9 +53,10 @@ public final class Main {
 
   /** Must come before any class with a logger loads. The user's own -D options win. */
   private static void configureLog(String command) {
+    boolean serves = command.equals("server") || command.equals("trial");
     Map.of(
-            "defaultLogLevel", command.equals("server") ? "info" : "warn",
-            "showDateTime", String.valueOf(command.equals("server")),
+            "defaultLogLevel", serves ? "info" : "warn",
+            "showDateTime", String.valueOf(serves),
             "dateTimeFormat", "yyyy-MM-dd'T'HH:mm:ss.SSSXXX",
             "showShortLogName", "true",
             // These would log each attempt of an outage. The members package logs it once.
@@ -62,7 +65,7 @@ public final class Main {
         .forEach(
             (key, value) ->
                 System.getProperties().putIfAbsent("org.slf4j.simpleLogger." + key, value));
-    if (Set.of("server", "status", "drain").contains(command)) {
+    if (serves || Set.of("status", "drain").contains(command)) {
       System.setErr(TerminalText.log());
     }
   }

@@ -18,7 +18,8 @@ public enum Kind {
   CACHED(8, Retention.EVICTABLE, "cached object %2$d of group %1$d"),
   /** A partition of a persisted RDD whose storage level has a disk. */
   PARTITION(9, Retention.LEASED, "cached partition %2$d of group %1$d"),
-  MEMORY_PARTITION(10, Retention.EVICTABLE, "cached partition %2$d of group %1$d");
+  MEMORY_PARTITION(10, Retention.EVICTABLE, "cached partition %2$d of group %1$d"),
+  FILE_BLOCK(11, Retention.KEPT, "block %2$d of file %1$x");
 
   private enum Retention {
     /** Of no use once the task that wrote it has ended. */
@@ -70,6 +71,11 @@ public enum Kind {
   /** Whether its loss costs only time. */
   public boolean isRecomputable() {
     return retention != Retention.KEPT && retention != Retention.PINNED;
+  }
+
+  /** Whether all objects of the kind are in group 0. */
+  public boolean hasOneGroup() {
+    return !isRecomputable() && this != FILE_BLOCK;
   }
 
   /** Whether a store drops it to make room. It never overflows, and is never repaired. */

@@ -3,11 +3,16 @@ package io.rpmem.transport;
 import java.io.IOException;
 import java.net.BindException;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** The ports that a listener may take, both ends included. */
 public record PortRange(int first, int last) {
   /** Any free port. */
   public static final PortRange ANY = new PortRange(0, 0);
+
+  private static final Pattern SYNTAX =
+      Pattern.compile("([1-9][0-9]{0,4})(?:\\s*[-\u2013:]\\s*([0-9]{1,5}))?");
 
   /** Listens on one port, or throws {@link BindException} if it is taken. */
   public interface Listen<T> {
@@ -19,6 +24,17 @@ public record PortRange(int first, int last) {
       throw new IllegalArgumentException(
           "Ports must be a rising range within 1-65535, not %d-%d".formatted(first, last));
     }
+  }
+
+  /** Reads {@code FIRST-LAST}, or one port. */
+  public static PortRange parse(String typed) {
+    Matcher range = SYNTAX.matcher(typed.strip());
+    if (!range.matches()) {
+      throw new IllegalArgumentException(
+          "'%s' is not a range of ports. Write it like 7500-7599.".formatted(typed));
+    }
+    int first = Integer.parseInt(range.group(1));
+    return new PortRange(first, range.group(2) == null ? first : Integer.parseInt(range.group(2)));
   }
 
   /** Listens on a free port of the range. */

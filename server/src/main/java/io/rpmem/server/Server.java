@@ -4,6 +4,7 @@ import io.rpmem.client.cluster.Access;
 import io.rpmem.client.cluster.Dialer;
 import io.rpmem.client.members.HostPort;
 import io.rpmem.jni.NativeLibrary;
+import io.rpmem.server.clientdata.BlockCollector;
 import io.rpmem.server.clientdata.ClientDataRequests;
 import io.rpmem.server.clientdata.ClientDataService;
 import io.rpmem.server.fairness.Bandwidth;
@@ -166,6 +167,12 @@ public final class Server implements AutoCloseable {
 
   public HostPort address() {
     return address;
+  }
+
+  /** Starts to free the blocks that no file in that ZooKeeper names. */
+  public void collectBlocks(String zkUrl) {
+    teardown.addFirst(
+        new BlockCollector(storage, zkUrl, config.access(), config.repairDelay())::close);
   }
 
   /** Applies to the running applications too. */

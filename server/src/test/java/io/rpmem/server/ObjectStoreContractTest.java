@@ -355,7 +355,8 @@ class ObjectStoreContractTest {
         } else if (random.nextBoolean()) {
           output.write(bytes, at, length);
         } else {
-          output.write(ByteBuffer.allocateDirect(length).put(bytes, at, length).flip());
+          output.write(bytes, at, length);
+          output.awaitArrival();
         }
       }
       return output.commit();

@@ -18,6 +18,7 @@ import io.rpmem.client.write.ObjectWriter;
 import io.rpmem.format.GroupId;
 import io.rpmem.jni.ObjectPool;
 import io.rpmem.store.protocol.ServerStatus;
+import io.rpmem.testkit.Folders;
 import java.io.IOException;
 import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
@@ -87,8 +88,8 @@ class StoredFormatTest {
     TestCluster.Node node = smallNode();
     try (FileSystem zip =
         FileSystems.newFileSystem(Path.of(getClass().getResource("/" + format + ".zip").toURI()))) {
-      copyTree(zip.getPath("pool"), node.poolDirs.get(0));
-      copyTree(zip.getPath("overflow"), node.overflowDir);
+      Folders.copy(zip.getPath("pool"), node.poolDirs.get(0));
+      Folders.copy(zip.getPath("overflow"), node.overflowDir);
     }
     return node;
   }
@@ -122,8 +123,8 @@ class StoredFormatTest {
     String archive = System.getProperty("rpmem.test.saveTo");
     if (archive != null) {
       try (FileSystem zip = FileSystems.newFileSystem(Path.of(archive), Map.of("create", "true"))) {
-        copyTree(node.poolDirs.get(0), zip.getPath("pool"));
-        copyTree(node.overflowDir, zip.getPath("overflow"));
+        Folders.copy(node.poolDirs.get(0), zip.getPath("pool"));
+        Folders.copy(node.overflowDir, zip.getPath("overflow"));
       }
     }
     check(node.start());
@@ -174,15 +175,5 @@ class StoredFormatTest {
     byte[] bytes = new byte[MIB];
     Arrays.fill(bytes, (byte) (piece + 1));
     return bytes;
-  }
-
-  private static void copyTree(Path from, Path to) throws IOException {
-    try (Stream<Path> paths = Files.walk(from)) {
-      for (Path path : paths.filter(Files::isRegularFile).toList()) {
-        Path copy = to.resolve(from.relativize(path).toString());
-        Files.createDirectories(copy.getParent());
-        Files.copy(path, copy);
-      }
-    }
   }
 }

@@ -18,22 +18,28 @@ public final class ZooKeeperProcess extends Service {
   }
 
   public ZooKeeperProcess(Path folder, String classPath) throws IOException {
-    this(folder, classPath, freePort());
+    this(folder, classPath, "127.0.0.1");
   }
 
-  private ZooKeeperProcess(Path folder, String classPath, int port) throws IOException {
+  public ZooKeeperProcess(Path folder, String classPath, String host) throws IOException {
+    this(folder, classPath, host, freePort());
+  }
+
+  private ZooKeeperProcess(Path folder, String classPath, String host, int port)
+      throws IOException {
     super(
         Child.javaCommand(
             classPath,
+            "-Xmx512m",
             "org.apache.zookeeper.server.ZooKeeperServerMain",
             folder.resolve("zoo.cfg").toString()),
-        "127.0.0.1",
+        host,
         port,
         folder.resolve("zookeeper.log"));
     Files.writeString(
         folder.resolve("zoo.cfg"),
         """
-        clientPortAddress=127.0.0.1
+        clientPortAddress=%s
         clientPort=%d
         dataDir=%s
         tickTime=250
@@ -42,7 +48,7 @@ public final class ZooKeeperProcess extends Service {
         forceSync=no
         preAllocSize=64
         """
-            .formatted(port, folder.resolve("zookeeper")));
+            .formatted(host, port, folder.resolve("zookeeper")));
     start();
   }
 

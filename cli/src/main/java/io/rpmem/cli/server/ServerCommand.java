@@ -95,7 +95,6 @@ public final class ServerCommand implements Callable<Integer> {
     }
   }
 
-  @SuppressWarnings("try") // The registration only has to close, and before the server does.
   private void serve(LiveLimits limits) throws IOException {
     ServerConfig config =
         options.toConfig(spec.commandLine().getParseResult().hasMatchedOption("--pool-dir"));
@@ -112,6 +111,9 @@ public final class ServerCommand implements Callable<Integer> {
                     server.address(),
                     config.access().secrets(),
                     options.timeout)) {
+      if (registration != null) {
+        server.collectBlocks(options.zooKeeper);
+      }
       spec.commandLine()
           .getOut()
           .println(

@@ -15,8 +15,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Mixin;
@@ -54,7 +52,8 @@ final class ServerOptions {
       paramLabel = "auto|accept|refuse",
       converter = ClientDataChoice.class,
       description =
-          "Whether to take the Java client's data. auto refuses it where a reboot would lose it.")
+          "Whether to take files and the Java client's data. auto refuses them where a reboot would"
+              + " lose them.")
   ClientData clientData;
 
   @Option(
@@ -178,7 +177,7 @@ final class ServerOptions {
     }
     try {
       boolean trial = typedPool && InetAddress.getByName(host).isLoopbackAddress();
-      return trial ? ClientData.ACCEPT : ClientData.AUTO;
+      return trial ? ClientData.TRIAL : ClientData.AUTO;
     } catch (UnknownHostException explainedAtStart) {
       return ClientData.AUTO;
     }
@@ -209,7 +208,7 @@ final class ServerOptions {
   static final class ClientDataChoice implements ITypeConverter<ClientData> {
     @Override
     public ClientData convert(String typed) {
-      return Stream.of(ClientData.values())
+      return Stream.of(ClientData.AUTO, ClientData.ACCEPT, ClientData.REFUSE)
           .filter(choice -> choice.name().equalsIgnoreCase(typed.strip()))
           .findAny()
           .orElseThrow(
@@ -244,19 +243,10 @@ final class ServerOptions {
     }
   }
 
-  static final class Ports implements ITypeConverter<PortRange> {
-    private static final Pattern RANGE = Pattern.compile("([0-9]+)(?:\\s*[-\u2013:]\\s*([0-9]+))?");
-
+  static final class Ports implements FlagParser<PortRange> {
     @Override
-    public PortRange convert(String typed) {
-      Matcher range = RANGE.matcher(typed.strip());
-      if (!range.matches()) {
-        throw new TypeConversionException(
-            "'%s' is not a range of ports. Write it like 7500-7599.".formatted(typed));
-      }
-      int first = number(range.group(1), 1, 65535);
-      return new PortRange(
-          first, range.group(2) == null ? first : number(range.group(2), first, 65535));
+    public PortRange parse(String typed) {
+      return PortRange.parse(typed);
     }
   }
 

@@ -26,9 +26,9 @@ import org.slf4j.LoggerFactory;
  * Lets anyone read a pool's path in ZooKeeper, and only holders of a secret add or remove entries.
  * One thread uses it.
  */
-final class PathAcl {
+public final class PathAcl {
   private static final Logger LOG = LoggerFactory.getLogger(PathAcl.class);
-  private static final String SCHEME = "digest";
+  public static final String SCHEME = "digest";
   private static final String USER = "rpmem:";
   private static final String HMAC = "HmacSHA256";
 
@@ -46,13 +46,13 @@ final class PathAcl {
   private ZooKeeper loggedIn;
   private boolean warned;
 
-  PathAcl(ZooKeeperUrl url, Secrets secrets) {
+  public PathAcl(ZooKeeperUrl url, Secrets secrets) {
     this.url = url;
     this.secrets = secrets;
   }
 
   /** Logs in with the secrets as they are now, and returns the ACL that admits them. */
-  List<ACL> logIn(ZooKeeper zooKeeper) throws IOException, GeneralSecurityException {
+  public List<ACL> logIn(ZooKeeper zooKeeper) throws IOException, GeneralSecurityException {
     if (zooKeeper != loggedIn) {
       logins.forEach(login -> zooKeeper.addAuthInfo(SCHEME, login.getBytes(UTF_8)));
       loggedIn = zooKeeper;
@@ -67,10 +67,21 @@ final class PathAcl {
       if (logins.add(login)) {
         zooKeeper.addAuthInfo(SCHEME, login.getBytes(UTF_8));
       }
-      Id holder = new Id(SCHEME, DigestAuthenticationProvider.generateDigest(login));
-      acl.add(new ACL(ZooDefs.Perms.ALL, holder));
+      acl.add(allTo(login));
     }
     return acl;
+  }
+
+  /** The same without the right of others to read. */
+  public static List<ACL> withoutReaders(List<ACL> acl) {
+    // ZooKeeper asks the list whether it contains null, at which an immutable one throws.
+    return new ArrayList<>(acl.stream().filter(entry -> !entry.equals(ANYONE_READS)).toList());
+  }
+
+  /** Grants everything to those who log in as {@code user:password}. */
+  public static ACL allTo(String login) throws GeneralSecurityException {
+    return new ACL(
+        ZooDefs.Perms.ALL, new Id(SCHEME, DigestAuthenticationProvider.generateDigest(login)));
   }
 
   /** ZooKeeper is sent this in clear, so it must not give the secret away. */
@@ -82,6 +93,7 @@ final class PathAcl {
 
   /** Gives the path that ACL, unless an operator has chosen one or another program uses it. */
   void apply(ZooKeeper zooKeeper, List<ACL> wanted) throws KeeperException, InterruptedException {
+    applyToFiles(zooKeeper, withoutReaders(wanted));
     List<ACL> present = zooKeeper.getACL(url.path(), new Stat());
     if (Set.copyOf(present).equals(Set.copyOf(wanted))) {
       return;
@@ -99,10 +111,23 @@ final class PathAcl {
     }
   }
 
+  /** The nodes below this one are guarded by a password that it holds, and so need no change. */
+  private void applyToFiles(ZooKeeper zooKeeper, List<ACL> wanted)
+      throws KeeperException, InterruptedException {
+    if (zooKeeper.exists(url.filesPath(), false) != null) {
+      List<ACL> present = zooKeeper.getACL(url.filesPath(), new Stat());
+      if (!Set.copyOf(present).equals(Set.copyOf(wanted))
+          && (present.equals(OPEN) || isOurs(present))) {
+        zooKeeper.setACL(url.filesPath(), wanted, /* aclVersion= */ -1);
+      }
+    }
+  }
+
   private boolean holdsOnlyServers(ZooKeeper zooKeeper)
       throws KeeperException, InterruptedException {
     return zooKeeper.getChildren(url.path(), false).stream()
-        .allMatch(node -> Registration.serverOf(node).isPresent());
+        .allMatch(
+            node -> node.equals(ZooKeeperUrl.FILES) || Registration.serverOf(node).isPresent());
   }
 
   private static boolean isOurs(List<ACL> acl) {

@@ -80,7 +80,7 @@ public final class Registration implements AutoCloseable {
     } catch (KeeperException.NoAuthException e) {
       throw new IOException(
           ("the ACL of %s does not admit this server. Give it the other servers' --secret-file. If"
-                  + " all have a new secret, delete that path in ZooKeeper")
+                  + " all have a new secret, add the former one as its last line")
               .formatted(url.path()),
           e);
     }

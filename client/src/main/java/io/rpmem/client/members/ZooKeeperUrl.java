@@ -11,7 +11,10 @@ import java.util.regex.Pattern;
  * @param ensemble ZooKeeper's connect string
  * @param path the node whose children are the servers
  */
-record ZooKeeperUrl(String ensemble, String path) {
+public record ZooKeeperUrl(String ensemble, String path) {
+  /** The one child of the path that is not a server. */
+  static final String FILES = "files";
+
   private static final int DEFAULT_PORT = 2181;
   private static final Pattern SYNTAX =
       Pattern.compile("(?i:zk)://([^/]+)((?:/(?!\\.\\.?(?:/|$))[\\p{Graph}&&[^/,]]+)+)/?");
@@ -20,7 +23,7 @@ record ZooKeeperUrl(String ensemble, String path) {
     return servers.contains("://");
   }
 
-  static ZooKeeperUrl parse(String typed) {
+  public static ZooKeeperUrl parse(String typed) {
     Matcher parts = SYNTAX.matcher(typed.strip());
     if (!parts.matches()) {
       throw new IllegalArgumentException(
@@ -31,6 +34,11 @@ record ZooKeeperUrl(String ensemble, String path) {
             .map(HostPort::toString)
             .collect(joining(",")),
         parts.group(2));
+  }
+
+  /** The node whose children are the pool's file systems. */
+  public String filesPath() {
+    return path + "/" + FILES;
   }
 
   @Override

@@ -71,13 +71,19 @@ public final class Fetch implements FrameSource, AutoCloseable {
       return new Query(id.groupId(), 0, 1, List.of(source), fromByte, toByte);
     }
 
+    /** The same up to the object's end. Its reader may pause for any time. */
+    public static Query from(ObjectId id, String address, long fromByte) {
+      return range(id, address, fromByte, Long.MAX_VALUE);
+    }
+
     boolean isRange() {
       return toByte != Long.MAX_VALUE;
     }
 
     /** Differs between readers, so that they spread over the replicas. */
     int seed() {
-      return isRange() ? Long.hashCode(sources.get(0).numbers()[0]) : startPartition;
+      boolean one = sources.size() == 1 && sources.get(0).numbers().length == 1;
+      return startPartition + (one ? group.object(sources.get(0).numbers()[0]).salt() : 0);
     }
   }
 
@@ -149,6 +155,7 @@ public final class Fetch implements FrameSource, AutoCloseable {
   long inPlaceBytes;
   long mappedBytes;
   long fabricBytes;
+  long fileSystemBytes;
   long overflowBytes;
   long failovers;
 
@@ -224,6 +231,21 @@ public final class Fetch implements FrameSource, AutoCloseable {
     fetch.unstarted.add(
         new Unstarted(fetch.new Part(List.of(0)), () -> context.link(server), RetryPolicy.NONE));
     return fetch.start();
+  }
+
+  /** Starts to read from a store that needs no addresses. */
+  public static Fetch fromRanges(Query query, ReadContext context, RangeStore store) {
+    Fetch fetch = new Fetch(query, context, () -> {});
+    List<Integer> sources =
+        IntStream.range(0, query.sources.size())
+            .filter(source -> fetch.numbersOf(source).length > 0)
+            .boxed()
+            .toList();
+    if (!sources.isEmpty()) {
+      Part part = fetch.new Part(sources);
+      fetch.add(part, new PrefetchReader(fetch, part, store));
+    }
+    return fetch;
   }
 
   /** Steps to the next object. False after the last. A source's come in the order given. */
@@ -313,7 +335,12 @@ public final class Fetch implements FrameSource, AutoCloseable {
     // Overflow is counted by the page, and a page may be dropped half read.
     long read = inPlaceBytes + mappedBytes + fabricBytes;
     return new FetchTotals(
-        inPlaceBytes, mappedBytes, fabricBytes, Math.min(overflowBytes, read), failovers);
+        inPlaceBytes,
+        mappedBytes,
+        fabricBytes,
+        fileSystemBytes,
+        Math.min(overflowBytes, read),
+        failovers);
   }
 
   @Override

@@ -3,6 +3,7 @@ package io.rpmem.client.read;
 import io.rpmem.client.cluster.AccessNames;
 import io.rpmem.client.cluster.ServerLink;
 import io.rpmem.store.protocol.Merging;
+import io.rpmem.store.protocol.Request;
 import io.rpmem.store.protocol.StoreAddress;
 import io.rpmem.transport.RingGroup;
 import io.rpmem.transport.rpc.RpcClient;
@@ -40,6 +41,11 @@ public final class ReadContext {
     this.bootId = bootId;
     this.retries = retries;
     this.names = names;
+  }
+
+  /** For a {@link RangeStore}. It has no {@link #stats}. */
+  public static ReadContext withoutFabric() {
+    return new ReadContext(null, Request.Locate.NO_MAPPING, RetryPolicy.NONE, AccessNames.SPARK);
   }
 
   /** What servers are asked for. Call before the first fetch. */

@@ -7,5 +7,7 @@ public enum ReadPath {
   /** Through a read-only mapping of another store's pool on this host. */
   MAPPED,
   /** By one-sided reads. */
-  FABRIC
+  FABRIC,
+  /** By ranged reads of a Hadoop file system. */
+  FILE_SYSTEM
 }

@@ -139,6 +139,7 @@ public final class SortedFetch implements AutoCloseable {
         0,
         all.stream().mapToLong(FetchTotals::mappedBytes).sum(),
         all.stream().mapToLong(FetchTotals::fabricBytes).sum(),
+        /* fileSystemBytes= */ 0,
         0,
         0);
   }

@@ -9,7 +9,10 @@ public interface MeteredStore extends ObjectStore {
   /** The medium, provider, paths and place, as one line of {@code name=value} pairs. */
   String describe();
 
-  /** One of devdax, fsdax, tmpfs and file. Servers may have several, or none that is known yet. */
+  /**
+   * One of devdax, fsdax, tmpfs and file, or a Hadoop file system's scheme. Servers may have
+   * several, or none that is known yet.
+   */
   String medium();
 
   String provider();

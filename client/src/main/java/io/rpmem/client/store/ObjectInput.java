@@ -1,16 +1,13 @@
 package io.rpmem.client.store;
 
-import static io.rpmem.client.store.ByteFrames.CHECKSUM_BYTES;
 import static io.rpmem.client.store.ByteFrames.FRAME_BYTES;
 import static io.rpmem.client.store.ByteFrames.PAYLOAD_BYTES;
 
 import io.rpmem.client.read.Fetch;
 import io.rpmem.client.read.FetchException;
 import io.rpmem.format.ObjectId;
-import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.Arrays;
 
 /**
  * Reads ranges of an object of plain bytes. It holds nothing between calls. Thread-safe.
@@ -42,7 +39,7 @@ public final class ObjectInput {
    * Fills what remains of the buffer, on the heap or not, with verified bytes. Only the frames that
    * hold them are fetched. After an exception, that part of the buffer may hold anything.
    *
-   * @throws EOFException if the object ends first
+   * @throws java.io.EOFException if the object ends first
    */
   public void readFully(long position, ByteBuffer target) throws IOException {
     if (position < 0) {
@@ -52,45 +49,16 @@ public final class ObjectInput {
     long endFrame = (end + PAYLOAD_BYTES - 1) / PAYLOAD_BYTES;
     long firstFrame = target.hasRemaining() ? (end - target.remaining()) / PAYLOAD_BYTES : endFrame;
     try (Fetch fetch = fetch(firstFrame, endFrame)) {
-      long length = ByteFrames.length(fetch.objectBytes());
-      if (end > length) {
-        throw new EOFException(
-            "Cannot read %d bytes at %d of %s, which has %d"
-                .formatted(target.remaining(), position, id, length));
-      }
-      ByteFrames frames = new ByteFrames(id);
-      byte[] stored = new byte[CHECKSUM_BYTES];
-      byte[] scratch = null;
-      for (long frame = firstFrame; frame < endFrame; frame++) {
-        int bytes = (int) Math.min(length - frame * PAYLOAD_BYTES, PAYLOAD_BYTES);
-        int skipped = (int) Math.max(position - frame * PAYLOAD_BYTES, 0);
-        int wanted = Math.min(bytes - skipped, target.remaining());
-        boolean inPlace = wanted == bytes && target.hasArray();
-        if (!inPlace && scratch == null) {
-          scratch = new byte[bytes];
-        }
-        byte[] into = inPlace ? target.array() : scratch;
-        int offset = inPlace ? target.arrayOffset() + target.position() : 0;
-        while (true) {
-          fetch.readFully(into, offset, bytes);
-          fetch.readFully(stored, 0, CHECKSUM_BYTES);
-          frames.begin(frame);
-          frames.add(into, offset, bytes);
-          if (Arrays.equals(stored, frames.checksum())) {
-            break;
-          }
-          fetch.reread(
-              bytes + CHECKSUM_BYTES,
-              new IOException(
-                  "Frame %d of %s is damaged: it fails its CRC32C".formatted(frame, id)));
-        }
-        if (inPlace) {
-          target.position(target.position() + wanted);
-        } else {
-          target.put(scratch, skipped, wanted);
-        }
-      }
+      new ObjectCursor(fetch, id, position).readFully(target);
     }
+  }
+
+  /** Starts to read ahead, from a position to the end. */
+  public ObjectCursor readFrom(long position) throws IOException {
+    Fetch fetch =
+        store.fetch(Fetch.Query.from(id, address, position / PAYLOAD_BYTES * FRAME_BYTES));
+    fetch.next();
+    return new ObjectCursor(fetch, id, position);
   }
 
   /** A fetch that fails has closed itself. */

@@ -6,9 +6,10 @@ import static io.rpmem.client.store.ByteFrames.PAYLOAD_BYTES;
 
 import io.rpmem.client.write.ObjectWriter;
 import io.rpmem.format.ObjectId;
+import io.rpmem.store.protocol.WriteRequest;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.Objects;
 
 /**
@@ -16,17 +17,21 @@ import java.util.Objects;
  * before. It may stay idle for any time. One thread.
  */
 public final class ObjectOutput extends OutputStream {
-  /** Smaller writes are gathered, because each that reaches the store may be a request. */
-  private static final int BUFFER_BYTES = 4 * PAYLOAD_BYTES;
+  /** Bytes are handed on in units that, with their checksums, nearly fill one request. */
+  private static final int UNIT_BYTES =
+      WriteRequest.Append.MAX_PULL_BYTES / FRAME_BYTES * PAYLOAD_BYTES;
 
   /** A run sets room aside, so runs start small and grow with the object. */
-  private static final long MIN_RUN_FRAMES = 32;
+  private static final long MIN_RUN_FRAMES = UNIT_BYTES / PAYLOAD_BYTES;
 
   private static final long MAX_RUN_FRAMES = 8192;
 
   private final ObjectWriter writer;
   private final ByteFrames frames;
-  private final byte[] buffer = new byte[BUFFER_BYTES];
+
+  /** It grows to a unit, so that small objects take little heap. */
+  private byte[] buffer = new byte[4096];
+
   private int buffered;
 
   /** How much has gone to the writer. */
@@ -44,29 +49,35 @@ public final class ObjectOutput extends OutputStream {
 
   @Override
   public void write(int oneByte) throws IOException {
-    makeRoom();
+    if (closed || buffered == UNIT_BYTES) {
+      drain();
+      writer.flush();
+    }
+    makeRoom(1);
     buffer[buffered++] = (byte) oneByte;
   }
 
   @Override
   public void write(byte[] source, int offset, int length) throws IOException {
     Objects.checkFromIndexSize(offset, length, source.length);
-    if (length >= BUFFER_BYTES) {
+    requireOpen();
+    int done = 0;
+    while (length - done >= UNIT_BYTES - buffered) {
+      int part = UNIT_BYTES - buffered;
       drain();
-      send(source, offset, length);
-    } else {
-      write(ByteBuffer.wrap(source, offset, length));
+      send(source, offset + done, part);
+      writer.flush();
+      done += part;
     }
+    makeRoom(length - done);
+    System.arraycopy(source, offset + done, buffer, buffered, length - done);
+    buffered += length - done;
   }
 
-  /** Writes what remains in a buffer, on the heap or not. */
-  public void write(ByteBuffer source) throws IOException {
-    while (source.hasRemaining()) {
-      makeRoom();
-      int part = Math.min(source.remaining(), BUFFER_BYTES - buffered);
-      source.get(buffer, buffered, part);
-      buffered += part;
-    }
+  /** Like {@link ObjectWriter#awaitArrival}. */
+  public void awaitArrival() throws IOException {
+    drain();
+    writer.awaitArrival();
   }
 
   /** Like {@link ObjectWriter#commit}. */
@@ -92,16 +103,20 @@ public final class ObjectOutput extends OutputStream {
     writer.close();
   }
 
-  private void makeRoom() throws IOException {
-    if (closed || buffered == BUFFER_BYTES) {
-      drain();
+  private void makeRoom(int bytes) {
+    if (buffered + bytes > buffer.length) {
+      buffer = Arrays.copyOf(buffer, Math.min(4 * (buffered + bytes), UNIT_BYTES));
+    }
+  }
+
+  private void requireOpen() throws IOException {
+    if (closed) {
+      throw new IOException("The object has been committed or given up");
     }
   }
 
   private void drain() throws IOException {
-    if (closed) {
-      throw new IOException("The object has been committed or given up");
-    }
+    requireOpen();
     if (buffered > 0) {
       send(buffer, 0, buffered);
       buffered = 0;
@@ -132,7 +147,6 @@ public final class ObjectOutput extends OutputStream {
         endRun();
       }
     }
-    writer.flush();
     closed = false;
   }
 

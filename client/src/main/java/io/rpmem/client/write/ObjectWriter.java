@@ -104,9 +104,7 @@ public final class ObjectWriter implements FrameSink, AutoCloseable {
     if (!index.isEmpty()) {
       Run run = index.finish(runStart);
       runs.add(run);
-      byte[] encoded = RunIndex.withChecksums(index.toBytes(), salt, run);
-      sink.expect(encoded.length);
-      sink.write(encoded, 0, encoded.length);
+      sink.writeIndex(RunIndex.withChecksums(index.toBytes(), salt, run));
       sink.pause();
     }
     state = State.BETWEEN_RUNS;
@@ -117,6 +115,11 @@ public final class ObjectWriter implements FrameSink, AutoCloseable {
     if (state == State.IN_RUN) {
       sink.flush();
     }
+  }
+
+  /** Waits until the store has all that has been written. */
+  public void awaitArrival() throws IOException {
+    sink.awaitArrival();
   }
 
   /**

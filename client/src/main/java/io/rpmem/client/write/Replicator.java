@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
@@ -94,20 +95,20 @@ public final class Replicator {
     }
 
     @Override
+    public void awaitArrival() throws IOException {
+      if (begun) {
+        upload.awaitArrival();
+      }
+    }
+
+    @Override
     public void commit(RunTable runs) throws IOException {
       begin();
-      List<ServerLink> links = upload.commit(runs, List.of());
-      List<StoreAddress> holders = new ArrayList<>(ServerLink.addresses(links));
+      List<StoreAddress> holders =
+          new ArrayList<>(ServerLink.addresses(upload.commit(runs, List.of())));
       if (upload.failovers() > 0) {
         failovers.add(upload.failovers());
-        holders.addAll(
-            new RendezvousHash(applicationKey, name.id())
-                .place(
-                    name.replicas() - holders.size(),
-                    holders,
-                    ServerLink.addresses(candidates.get()),
-                    (store, mayOverflow) ->
-                        links.get(0).copy(name.id(), store.host(), store.port(), mayOverflow)));
+        replaceLostCopies(holders);
       }
       warnIfExposed(holders);
       address = StoreAddress.join(holders);
@@ -123,30 +124,76 @@ public final class Replicator {
       upload.close();
     }
 
+    /** Only what can be computed again may do with fewer copies than were asked for. */
+    private int leastCopies() {
+      return name.kind().isRecomputable() ? 1 : name.replicas();
+    }
+
     private void begin() throws IOException {
       if (begun) {
         return;
       }
       servers.settle();
       long deadline = name.kind().isCached() ? System.nanoTime() : servers.deadline();
+      List<StoreAddress> takers = new ArrayList<>();
       while (!begun) {
         List<ServerLink> links = candidates.get();
         var placement = new RendezvousHash(applicationKey, name.id(), ServerLink.backlogged(links));
-        begun = !place(placement, ServerLink.addresses(links)).isEmpty();
+        takers.addAll(place(placement, takers, ServerLink.addresses(links)));
+        begun = takers.size() >= leastCopies();
         if (!begun && !servers.pause(deadline)) {
-          throw noServer(placement.refusals());
+          throw takers.isEmpty() ? noServer(placement.refusals()) : tooFewCopies(takers, placement);
         }
       }
     }
 
+    /** Has the servers that have the object copy it to others, which are added to them. */
+    private void replaceLostCopies(List<StoreAddress> holders) throws IOException {
+      long deadline = servers.deadline();
+      while (true) {
+        var placement = new RendezvousHash(applicationKey, name.id());
+        holders.addAll(
+            placement.place(
+                name.replicas() - holders.size(),
+                holders,
+                ServerLink.addresses(candidates.get()),
+                (store, mayOverflow) ->
+                    holders.stream()
+                        .map(servers::find)
+                        .filter(Objects::nonNull)
+                        .findFirst()
+                        .orElseThrow(() -> new IOException("no server that has it answers"))
+                        .copy(name.id(), store.host(), store.port(), mayOverflow)));
+        if (holders.size() >= leastCopies()) {
+          return;
+        } else if (!servers.pause(deadline)) {
+          throw tooFewCopies(holders, placement);
+        }
+      }
+    }
+
+    private IOException tooFewCopies(List<StoreAddress> holders, RendezvousHash placement) {
+      return new IOException(
+          "Only %d of the %d servers that %s asks for took the write. Start more servers, or lower that setting. %s %s"
+              .formatted(
+                  holders.size(),
+                  name.replicas(),
+                  servers.names().replicas(),
+                  servers.whyAway(),
+                  placement.refusals())
+              .replaceAll(" +", " ")
+              .strip());
+    }
+
     /** The first choices are asked at once, and others one by one if any of those refuses. */
-    private List<StoreAddress> place(RendezvousHash placement, List<StoreAddress> stores)
+    private List<StoreAddress> place(
+        RendezvousHash placement, List<StoreAddress> takers, List<StoreAddress> stores)
         throws IOException {
       Map<Choice, Upload.Proposal> sent = new HashMap<>();
       try {
         placement.place(
-            name.replicas(),
-            List.of(),
+            name.replicas() - takers.size(),
+            takers,
             stores,
             (store, mayOverflow) -> {
               ServerLink link = servers.find(store);
@@ -157,8 +204,8 @@ public final class Replicator {
               return Verdict.PULLS;
             });
         return placement.place(
-            name.replicas(),
-            List.of(),
+            name.replicas() - takers.size(),
+            takers,
             stores,
             (store, mayOverflow) -> offer(store, mayOverflow, sent));
       } finally {
@@ -208,8 +255,9 @@ public final class Replicator {
       } else if (holders.stream().map(StoreAddress::host).distinct().count() < holders.size()
           && said.add("one host")) {
         LOG.warn(
-            "Copies of a map share a host, so they do not survive its loss: {}. Start servers on"
-                + " more hosts.",
+            "Copies of {} share a host, so they do not survive its loss: {}. Start servers on more"
+                + " hosts.",
+            name.kind().isRecomputable() ? "a map" : "a file",
             holders);
       }
     }

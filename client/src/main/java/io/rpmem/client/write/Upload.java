@@ -153,6 +153,12 @@ public final class Upload implements ObjectSink, AutoCloseable {
             .thenRun(() -> buffer.slots.giveBack(sent)));
   }
 
+  @Override
+  public void awaitArrival() throws IOException {
+    flush();
+    awaitAllBut(0);
+  }
+
   /**
    * Returns the servers that have the object durably: at least one.
    *

@@ -20,6 +20,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.FieldSource;
 
 /** Frees against readers, and slow readers against everyone else. */
 @Timeout(180)
@@ -29,7 +30,7 @@ class LeaseTest {
   @RegisterExtension final TestStores stores = new TestStores();
 
   @ParameterizedTest
-  @EnumSource(ReadPath.class)
+  @FieldSource("io.rpmem.client.store.TestStores#READ_PATHS")
   void freeWaitsForTheReader(ReadPath path) throws Exception {
     EmbeddedStore writer = stores.onMedium().mapping(true).start();
     SHAPE.write(writer);

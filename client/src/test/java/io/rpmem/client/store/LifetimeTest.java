@@ -56,7 +56,7 @@ class LifetimeTest {
           shape.withId(round + 1).write(store);
           store.deleteGroup(GroupId.ofShuffle(round + 1));
         });
-    for (ReadPath path : ReadPath.values()) {
+    for (ReadPath path : TestStores.READ_PATHS) {
       EmbeddedStore reader = stores.reader(store, path);
       steps.add(round -> shape.check(reader, store.address(), 0, 4));
     }
@@ -125,7 +125,7 @@ class LifetimeTest {
   void thousandShufflesLeaveNoThreadsDescriptorsOrMappings() throws Exception {
     EmbeddedStore writer = stores.inMemory().poolBytes(8 * MIB).mapping(true).start();
     List<EmbeddedStore> readers = new ArrayList<>();
-    for (ReadPath path : ReadPath.values()) {
+    for (ReadPath path : TestStores.READ_PATHS) {
       readers.add(stores.reader(writer, path));
     }
     Step shuffle =

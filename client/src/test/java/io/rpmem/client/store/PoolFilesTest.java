@@ -125,7 +125,7 @@ class PoolFilesTest {
   void poolOnDiskServesEveryPath() throws IOException {
     EmbeddedStore store = stores.inMemory().poolDirs(stores.diskDirectory()).mapping(true).start();
     SHAPE.write(store);
-    for (ReadPath path : ReadPath.values()) {
+    for (ReadPath path : TestStores.READ_PATHS) {
       assertThat(SHAPE.check(stores.reader(store, path), store.address(), 0, 4)).isPositive();
     }
   }

@@ -19,14 +19,14 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.FieldSource;
 
 /** What is written is read back, by each path. */
 class ReadPathsTest {
   @RegisterExtension final TestStores stores = new TestStores();
 
   @ParameterizedTest
-  @EnumSource(ReadPath.class)
+  @FieldSource("io.rpmem.client.store.TestStores#READ_PATHS")
   void everyByteComesByThePathInUse(ReadPath path) throws Exception {
     EmbeddedStore writer = stores.onMedium().mapping(true).start();
     EmbeddedStore reader = stores.reader(writer, path);
@@ -70,7 +70,7 @@ class ReadPathsTest {
   }
 
   @ParameterizedTest
-  @EnumSource(ReadPath.class)
+  @FieldSource("io.rpmem.client.store.TestStores#READ_PATHS")
   void overflowIsServedAndFreed(ReadPath path) throws Exception {
     TestStores.Settings settings = stores.onMedium().poolBytes(8 * MIB).mapping(true);
     EmbeddedStore writer = settings.start();
@@ -91,7 +91,7 @@ class ReadPathsTest {
   }
 
   @ParameterizedTest
-  @EnumSource(ReadPath.class)
+  @FieldSource("io.rpmem.client.store.TestStores#READ_PATHS")
   void missingMapIsAFailureAndNeverEmpty(ReadPath path) throws IOException {
     EmbeddedStore writer = stores.onMedium().mapping(true).start();
     EmbeddedStore reader = stores.reader(writer, path);
@@ -106,7 +106,7 @@ class ReadPathsTest {
 
   @Tag("heavy")
   @ParameterizedTest
-  @EnumSource(ReadPath.class)
+  @FieldSource("io.rpmem.client.store.TestStores#READ_PATHS")
   void mapsMayBeEmptyManyOrLeftUnread(ReadPath path) throws IOException {
     EmbeddedStore writer = stores.inMemory().mapping(true).start();
     EmbeddedStore reader = stores.reader(writer, path);

@@ -25,6 +25,11 @@ import org.junit.jupiter.api.extension.ExtensionContext;
  */
 public final class TestStores implements AfterEachCallback {
   public static final int MIB = 1 << 20;
+
+  /** Those by which an embedded store is read. */
+  static final List<ReadPath> READ_PATHS =
+      List.of(ReadPath.IN_PLACE, ReadPath.MAPPED, ReadPath.FABRIC);
+
   public static final Path SHARED_MEMORY = Path.of("/dev/shm");
   public static final Path POOL_DIR = Path.of(System.getProperty("rpmem.test.poolDir", "/dev/shm"));
   public static final String PROVIDER = System.getProperty("rpmem.test.provider", "tcp");

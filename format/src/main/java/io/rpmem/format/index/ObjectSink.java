@@ -15,6 +15,15 @@ public interface ObjectSink {
   /** Hands on what lies in a buffer that other writers share. */
   default void flush() {}
 
+  /** Like {@link #flush}, and waits until the bytes have arrived. They are not durable yet. */
+  default void awaitArrival() throws IOException {}
+
+  /** Takes the index of the run that has just been written. */
+  default void writeIndex(byte[] index) throws IOException {
+    expect(index.length);
+    write(index, 0, index.length);
+  }
+
   /** Says that a run has ended, and that nothing may follow for a long time. */
   default void pause() throws IOException {
     flush();

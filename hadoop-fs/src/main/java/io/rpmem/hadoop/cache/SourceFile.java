@@ -1,5 +1,6 @@
 package io.rpmem.hadoop.cache;
 
+import io.rpmem.hadoop.RandomAccess;
 import java.io.Closeable;
 import java.io.FileNotFoundException;
 import java.io.IOException;
@@ -32,7 +33,7 @@ final class SourceFile implements Closeable {
     if (isNear(status.getPath())) {
       in = source.open(status.getPath());
     } else if (!isS3) {
-      try (FSDataInputStream trial = open()) {
+      try (FSDataInputStream trial = RandomAccess.open(source, status)) {
         trial.read();
       }
     }
@@ -57,7 +58,7 @@ final class SourceFile implements Closeable {
   /** {@code vectored} may be true only if this Hadoop has vectored reads, as it does from 3.3.5. */
   List<ByteBuffer> read(List<Span> spans, boolean vectored) throws IOException {
     if (in == null) {
-      in = open();
+      in = RandomAccess.open(source, status);
     }
     List<ByteBuffer> buffers = new ArrayList<>();
     if (vectored && spans.size() > 1) {
@@ -77,17 +78,6 @@ final class SourceFile implements Closeable {
       }
     }
     return buffers;
-  }
-
-  /** Without the options, a store may send all the rest of the file. */
-  private FSDataInputStream open() throws IOException {
-    return FutureIO.awaitFuture(
-        source
-            .openFile(status.getPath())
-            .withFileStatus(status)
-            .opt("fs.option.openfile.read.policy", "random")
-            .opt("fs.s3a.experimental.input.fadvise", "random")
-            .build());
   }
 
   @Override

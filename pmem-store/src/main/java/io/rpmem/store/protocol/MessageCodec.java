@@ -245,7 +245,7 @@ final class MessageCodec {
   private static GroupId group(ByteBuffer in) throws ProtocolException {
     Kind kind = Kind.of(in.get()).orElseThrow(() -> malformed("a kind of object is not known"));
     long group = in.getLong();
-    require(group == 0 || kind.isRecomputable(), "its kind of object has only one group");
+    require(group == 0 || !kind.hasOneGroup(), "its kind of object has only one group");
     return kind.group(group);
   }
 

@@ -1,5 +1,6 @@
 package io.rpmem.server.clientdata;
 
+import io.rpmem.format.Kind;
 import io.rpmem.store.pool.ServerPool;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -10,10 +11,12 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Whether a server takes the Java client's values and allocations, which nobody can recompute. */
+/** Whether a server takes files, values and allocations, which nobody can recompute. */
 public enum ClientData {
   /** Only if the pool and the overflow outlast a reboot. */
   AUTO,
+  /** Like {@link #AUTO} for files, and like {@link #ACCEPT} for the rest. No flag names it. */
+  TRIAL,
   ACCEPT,
   REFUSE;
 
@@ -30,17 +33,19 @@ public enum ClientData {
     return Optional.empty();
   }
 
-  void check(Optional<Path> temporaryPlace) throws IOException {
+  void check(Kind kind, Optional<Path> temporaryPlace) throws IOException {
+    boolean isFile = kind == Kind.FILE_BLOCK;
+    String data = isFile ? "takes no files" : "takes no values or allocations";
     if (this == REFUSE) {
       throw new IOException(
-          "The server runs with --client-data=refuse, so it takes no values or allocations."
-              + " Give it volumes that outlast it, and --client-data=auto.");
-    } else if (this == AUTO && temporaryPlace.isPresent()) {
+          "The server runs with --client-data=refuse, so it %s. Give it volumes that outlast it, and --client-data=auto."
+              .formatted(data));
+    } else if ((this == AUTO || (this == TRIAL && isFile)) && temporaryPlace.isPresent()) {
       throw new IOException(
-          ("The server takes no values or allocations, because a reboot or a clean-up would empty"
+          ("The server %s, because a reboot or a clean-up would empty"
                   + " %s. Put its --pool-dir and --overflow-dir on PMem or a disk, outside /tmp and"
                   + " /var/tmp, or give it --client-data=accept if that loss does no harm.")
-              .formatted(temporaryPlace.get()));
+              .formatted(data, temporaryPlace.get()));
     }
   }
 

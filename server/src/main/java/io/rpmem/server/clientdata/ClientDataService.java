@@ -1,13 +1,16 @@
 package io.rpmem.server.clientdata;
 
+import io.rpmem.format.Kind;
 import io.rpmem.store.catalog.TenantExtension;
 import io.rpmem.store.catalog.TenantStore;
 import io.rpmem.store.codec.FieldDecoder;
 import io.rpmem.store.pool.ServerPool;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -21,7 +24,7 @@ public final class ClientDataService implements TenantExtension.Provider {
   private final ClientData policy;
   private final ServerPool pool;
   private final List<Path> overflowDirs;
-  private boolean accepted;
+  private final Set<Kind> accepted = EnumSet.noneOf(Kind.class);
 
   public ClientDataService(ClientData policy, ServerPool pool, List<Path> overflowDirs) {
     this.policy = policy;
@@ -41,15 +44,17 @@ public final class ClientDataService implements TenantExtension.Provider {
   }
 
   /** Decides at the first write, because the directories exist only once the storage is open. */
-  synchronized void requireAccepted() throws IOException {
-    if (!accepted) {
+  synchronized void requireAccepted(Kind kind) throws IOException {
+    if (!accepted.contains(kind)) {
       Optional<Path> temporaryPlace = ClientData.temporaryPlace(pool, overflowDirs);
-      policy.check(temporaryPlace);
-      accepted = true;
+      policy.check(kind, temporaryPlace);
+      accepted.add(kind);
       temporaryPlace.ifPresent(
           place ->
               LOG.warn(
-                  "Values and allocations last only until a reboot or a clean-up empties {}. To refuse them, give --client-data=auto.",
+                  "{} last only until a reboot or a clean-up empties {}. To refuse them, give"
+                      + " --client-data=auto.",
+                  kind == Kind.FILE_BLOCK ? "Files" : "Values and allocations",
                   place));
     }
   }

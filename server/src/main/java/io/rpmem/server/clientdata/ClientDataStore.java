@@ -40,8 +40,11 @@ public final class ClientDataStore implements TenantExtension {
 
   @Override
   public void admit(ObjectName name) throws IOException {
-    if ((name.kind() == Kind.VALUE || name.kind() == Kind.ALLOCATION) && !mayExceedQuota(name)) {
-      service.requireAccepted();
+    if (name.kind() == Kind.FILE_BLOCK) {
+      service.requireAccepted(Kind.FILE_BLOCK);
+    } else if ((name.kind() == Kind.VALUE || name.kind() == Kind.ALLOCATION)
+        && !mayExceedQuota(name)) {
+      service.requireAccepted(Kind.VALUE);
     }
   }
 

@@ -3,6 +3,7 @@ package io.rpmem.server.clientdata;
 import static java.util.stream.Collectors.toSet;
 
 import io.rpmem.format.Kind;
+import io.rpmem.store.catalog.Copies;
 import io.rpmem.store.catalog.TenantStore;
 import io.rpmem.store.protocol.MemberList;
 import io.rpmem.store.protocol.StoreAddress;
@@ -25,6 +26,17 @@ public final class DrainObstacles {
                   + " free it. The client's allocations() lists them.")
               .formatted(allocations));
     }
+    int fileReplicas =
+        tenant.copyCounts().keySet().stream()
+            .filter(copies -> copies.kind() == Kind.FILE_BLOCK)
+            .mapToInt(Copies::replicas)
+            .max()
+            .orElse(0);
+    if (open.size() < fileReplicas) {
+      causes.add(
+          "keeps %d copies of some files, and %d of its servers would be left. Add a server."
+              .formatted(fileReplicas, open.size()));
+    }
     MemberList memberList = ClientDataStore.of(tenant).keys().memberList();
     Set<Long> members = memberList.ids(false);
     if (members.contains(memberList.id())) {
@@ -37,7 +49,8 @@ public final class DrainObstacles {
       long staying = open.stream().filter(store -> storeIds.contains(store.storeId())).count();
       if (memberList.replicas() == 1) {
         causes.add(
-            "has replicas = 1, so its keys need every one of its servers. Copy them to a namespace with more replicas, and destroy() it.");
+            "has replicas = 1, so its keys need every one of its servers. Copy them to a namespace"
+                + " with more replicas, and destroy() it.");
       } else if (members.size() - staying >= memberList.replicas()) {
         causes.add(
             ("needs this server for its keys, because others of its servers are away or draining:"

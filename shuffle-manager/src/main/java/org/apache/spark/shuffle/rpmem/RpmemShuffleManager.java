@@ -67,19 +67,20 @@ public final class RpmemShuffleManager extends SortShuffleManager {
     this.settings = new Settings(conf);
     this.blocks = BlockResolver.replacing(super.shuffleBlockResolver(), this::executor);
     this.frameKey = isDriver ? Encryption.newKey(conf) : Optional.empty();
+    boolean usesLibraries = settings.fileSystemDir().isEmpty();
     if (isDriver) {
       settings.warnings().forEach(LOG::warn);
       SparkCombinations.check(conf, settings).forEach(LOG::warn);
       NativeEngine.keepRunning(conf).forEach(LOG::warn);
       SqlInstallation.addExtensions(conf);
-      if (settings.servers().isPresent()) {
+      if (settings.outputOutlivesExecutors()) {
         ReliableShuffleIo.install(conf);
       }
       // A cluster's driver may lack the devices and libraries that its executors have.
-      if (conf.get("spark.master", "").startsWith("local")) {
+      if (usesLibraries && conf.get("spark.master", "").startsWith("local")) {
         ExecutorStores.checkDriverHost(conf, settings);
       }
-    } else {
+    } else if (usesLibraries) {
       ExecutorStores.loadLibrariesInBackground();
     }
   }
@@ -100,6 +101,7 @@ public final class RpmemShuffleManager extends SortShuffleManager {
         (ShuffleDependency<Object, Object, Object>) dependency,
         RecordFormat.of(dependency.serializer(), conf),
         driver.ticket(),
+        driver.folder(),
         driver.newCounters(shuffleId),
         frameKey);
   }

@@ -27,13 +27,15 @@ final class DriverListener extends SparkListener {
   private static final Logger LOG = LoggerFactory.getLogger(DriverListener.class);
 
   private final Optional<DriverServers> servers;
+  private final Optional<DriverFolder> folder;
   private final GcTrigger gc;
   // Those that keep map output in an embedded store.
   private final Map<String, RpcPeer> executors = new ConcurrentHashMap<>();
   // Kept after a stage has ended, because its stragglers end later.
   private final Map<Integer, Integer> shuffleOfStage = new ConcurrentHashMap<>();
 
-  DriverListener(Optional<DriverServers> servers, GcTrigger gc) {
+  DriverListener(Optional<DriverServers> servers, Optional<DriverFolder> folder, GcTrigger gc) {
+    this.folder = folder;
     this.servers = servers;
     this.gc = gc;
   }
@@ -79,7 +81,8 @@ final class DriverListener extends SparkListener {
     if (failed && shuffleId != null) {
       // A map's id is its task attempt's.
       ObjectId output = GroupId.ofShuffle(shuffleId).object(end.taskInfo().taskId());
-      delete(output, end.taskInfo().executorId());
+      folder.ifPresentOrElse(
+          own -> own.store.delete(output), () -> delete(output, end.taskInfo().executorId()));
     }
     servers.ifPresent(them -> them.onTaskEnd(end));
   }

@@ -17,12 +17,9 @@ import org.apache.spark.shuffle.rpmem.env.ServerTicket;
 import org.apache.spark.shuffle.rpmem.executor.ServerLocation;
 import org.apache.spark.shuffle.rpmem.settings.ServerSettings;
 import org.apache.spark.storage.BlockManagerId;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** One application's life on the servers, from its first shuffle. Any thread may call it. */
 final class DriverServers {
-  private static final Logger LOG = LoggerFactory.getLogger(DriverServers.class);
 
   private final ServerSettings settings;
   final Application application;
@@ -47,13 +44,6 @@ final class DriverServers {
             group ->
                 group.kind() == Kind.MAP_OUTPUT && tracker.containsShuffle((int) group.group()));
     fallback = new Fallback(lease, spark.env());
-    if (!spark.shuffleDriverComponents().supportsReliableStorage()) {
-      LOG.warn(
-          "Spark does not know that map output outlives executors, and may compute it again. Set"
-              + " {}={}.",
-          ReliableShuffleIo.KEY,
-          ReliableShuffleIo.class.getName());
-    }
   }
 
   /** Holds the lease on a node daemon that need not be listed. */

@@ -27,8 +27,9 @@ public final class ShuffleDriver implements AutoCloseable {
    */
   public static final String LISTENER_QUEUE = "rpmem";
 
-  // Empty under the embedded store mode.
+  // Under the embedded store mode, both are empty.
   private final Optional<DriverServers> servers;
+  private final Optional<DriverFolder> folder;
   // Empty if the application has neither a UI nor an event log.
   private final Optional<MetricsListener> metrics;
   private final GcTrigger gc = new GcTrigger();
@@ -42,7 +43,14 @@ public final class ShuffleDriver implements AutoCloseable {
         settings.servers().isPresent()
             ? Optional.of(new DriverServers(spark, settings.servers().get()))
             : Optional.empty();
-    listener = new DriverListener(servers, gc);
+    folder =
+        settings.fileSystemDir().isPresent()
+            ? Optional.of(new DriverFolder(spark, settings))
+            : Optional.empty();
+    if (settings.outputOutlivesExecutors()) {
+      ReliableShuffleIo.warnIfUnused(spark);
+    }
+    listener = new DriverListener(servers, folder, gc);
     spark.listenerBus().addToQueue(listener, LISTENER_QUEUE);
     metrics = MetricsListener.install(spark, LISTENER_QUEUE);
     if (spark.ui().isDefined()) {
@@ -80,6 +88,11 @@ public final class ShuffleDriver implements AutoCloseable {
   /** What a new shuffle's tasks show to the servers, if there are any. */
   public Optional<ServerTicket> ticket() {
     return servers.map(DriverServers::ticket);
+  }
+
+  /** Where a new shuffle's tasks keep their output, if that is on a file system. */
+  public Optional<String> folder() {
+    return folder.map(own -> own.uri);
   }
 
   /** What a new shuffle's tasks add their counts to, if anything would show them. */
@@ -126,6 +139,7 @@ public final class ShuffleDriver implements AutoCloseable {
   public void deleteShuffle(int shuffleId) {
     listener.forgetShuffle(shuffleId);
     servers.ifPresent(them -> them.lease.deleteGroup(GroupId.ofShuffle(shuffleId)));
+    folder.ifPresent(own -> own.store.deleteGroup(GroupId.ofShuffle(shuffleId)));
   }
 
   @Override
@@ -133,6 +147,7 @@ public final class ShuffleDriver implements AutoCloseable {
     services.close();
     metrics.ifPresent(MetricsListener::close);
     servers.ifPresent(them -> them.lease.close());
+    folder.ifPresent(DriverFolder::close);
     sweeper.close();
     sweeper.sweep();
   }

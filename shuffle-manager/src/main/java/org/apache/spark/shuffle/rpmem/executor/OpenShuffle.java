@@ -23,7 +23,7 @@ public record OpenShuffle(
   public StoredGroup openSpills(TaskContext task) throws IOException {
     return new StoredGroup(
         Kind.SPILL.group(task.taskAttemptId()),
-        executor.mode.openForSpills(outputs.store()),
+        executor.mode.openForSpills(outputs.store(), task),
         spillCoding);
   }
 

@@ -6,9 +6,9 @@ import org.apache.spark.storage.BlockManagerId;
 import scala.Option;
 
 /**
- * Where a map status says that output on servers is. Spark drops output by the id of a lost
- * executor and by the host of a lost worker, so both are made up: one pair for each node daemon or
- * replica set. The real address is the topology info.
+ * Where a map status says that output on servers or on a file system is. Spark drops output by the
+ * id of a lost executor and by the host of a lost worker, so both are made up: one pair for each
+ * node daemon, replica set or folder. The real address is the topology info.
  */
 public final class ServerLocation {
   private static final String PREFIX = "rpmem-";

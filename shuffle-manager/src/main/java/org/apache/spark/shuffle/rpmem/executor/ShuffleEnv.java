@@ -43,10 +43,11 @@ public final class ShuffleEnv {
   public OpenShuffle open(
       int shuffleId,
       Optional<ServerTicket> ticket,
+      Optional<String> folder,
       Optional<SecretKey> frameKey,
       Optional<CountersAccumulator> toDriver)
       throws IOException {
-    MeteredStore store = mode.open(ticket);
+    MeteredStore store = mode.open(ticket, folder);
     var outputs =
         new StoredGroup(GroupId.ofShuffle(shuffleId), store, withKey(outputCoding, frameKey));
     var meter =

@@ -2,13 +2,16 @@ package org.apache.spark.shuffle.rpmem.executor;
 
 import io.rpmem.client.store.MeteredStore;
 import io.rpmem.format.GroupId;
+import io.rpmem.format.Kind;
 import io.rpmem.format.ObjectId;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.spark.SparkEnv;
+import org.apache.spark.TaskContext;
 import org.apache.spark.shuffle.rpmem.env.RpmemEnv;
 import org.apache.spark.shuffle.rpmem.env.ServerTicket;
+import org.apache.spark.shuffle.rpmem.memory.TaskEnd;
 import org.apache.spark.shuffle.rpmem.rpc.RpcMessage;
 import org.apache.spark.shuffle.rpmem.rpc.RpcPeer;
 import org.apache.spark.storage.BlockManagerId;
@@ -29,7 +32,9 @@ abstract class StoreMode {
   static StoreMode of(SparkEnv spark, RpmemEnv env) {
     var servers = env.settings().servers();
     if (servers.isEmpty()) {
-      return new Embedded(spark, env);
+      return env.settings().fileSystemDir().isPresent()
+          ? new OnFileSystem(spark, env)
+          : new Embedded(spark, env);
     }
     return servers.get().pooled()
         ? new Pool(env, servers.get().spillToPool())
@@ -37,10 +42,11 @@ abstract class StoreMode {
   }
 
   /** Returns the store for map output. */
-  abstract MeteredStore open(Optional<ServerTicket> ticket) throws IOException;
+  abstract MeteredStore open(Optional<ServerTicket> ticket, Optional<String> folder)
+      throws IOException;
 
   /** Returns the store for spills, given that for map output. */
-  MeteredStore openForSpills(MeteredStore outputs) throws IOException {
+  MeteredStore openForSpills(MeteredStore outputs, TaskContext task) throws IOException {
     return env.stores().openEmbedded("RPMem Shuffle's spills");
   }
 
@@ -51,10 +57,10 @@ abstract class StoreMode {
 
   abstract BlockManagerId location(String address);
 
-  /** On servers, the driver does it. */
+  /** Outside executors, the driver does it. */
   void deleteShuffle(GroupId shuffle) {}
 
-  private static final class Embedded extends StoreMode {
+  private static class Embedded extends StoreMode {
     private final BlockManagerId executor;
 
     Embedded(SparkEnv spark, RpmemEnv env) {
@@ -78,7 +84,7 @@ abstract class StoreMode {
     }
 
     @Override
-    MeteredStore open(Optional<ServerTicket> ticket) throws IOException {
+    MeteredStore open(Optional<ServerTicket> ticket, Optional<String> folder) throws IOException {
       return env.stores().openEmbedded("RPMem Shuffle");
     }
 
@@ -95,6 +101,32 @@ abstract class StoreMode {
     }
   }
 
+  /** Caches still use the embedded store. Shuffles and spills do not, and so need no library. */
+  private static final class OnFileSystem extends Embedded {
+    OnFileSystem(SparkEnv spark, RpmemEnv env) {
+      super(spark, env);
+    }
+
+    @Override
+    MeteredStore open(Optional<ServerTicket> ticket, Optional<String> folder) throws IOException {
+      return env.files().openOutputs(folder.orElseThrow());
+    }
+
+    @Override
+    MeteredStore openForSpills(MeteredStore outputs, TaskContext task) throws IOException {
+      MeteredStore spills = env.files().openSpills();
+      // Or each task would leave an empty folder.
+      TaskEnd.then(task, () -> spills.deleteGroup(Kind.SPILL.group(task.taskAttemptId())));
+      return spills;
+    }
+
+    /** All of a shuffle's maps have one address, so after a loss Spark computes them all again. */
+    @Override
+    BlockManagerId location(String address) {
+      return ServerLocation.ofReplicas(address);
+    }
+  }
+
   private abstract static class OnServers extends StoreMode {
     private final AtomicBoolean logged = new AtomicBoolean();
 
@@ -103,7 +135,7 @@ abstract class StoreMode {
     }
 
     @Override
-    MeteredStore open(Optional<ServerTicket> ticket) throws IOException {
+    MeteredStore open(Optional<ServerTicket> ticket, Optional<String> folder) throws IOException {
       return env.stores().openRemote(ticket.orElseThrow());
     }
 
@@ -153,9 +185,9 @@ abstract class StoreMode {
     }
 
     @Override
-    MeteredStore openForSpills(MeteredStore outputs) throws IOException {
+    MeteredStore openForSpills(MeteredStore outputs, TaskContext task) throws IOException {
       if (!takesSpills) {
-        return super.openForSpills(outputs);
+        return super.openForSpills(outputs, task);
       }
       if (!spillsLogged.getAndSet(true)) {
         LOG.info("RPMem Shuffle's spills go to the pool's servers.");

@@ -34,7 +34,7 @@ final class ReadMetrics {
   }
 
   void addBlocks(ReadPath path, long blocks, long bytes) {
-    if (path == ReadPath.FABRIC) {
+    if (path == ReadPath.FABRIC || path == ReadPath.FILE_SYSTEM) {
       metrics.incRemoteBlocksFetched(blocks);
       metrics.incRemoteBytesRead(bytes);
     } else {

@@ -31,8 +31,11 @@ public final class RpmemShuffleHandle extends BaseShuffleHandle<Object, Object, 
   @SuppressWarnings("serial")
   private final Serializer serializer;
 
-  // Null under store=embedded.
+  // Null unless the shuffle is on servers.
   private final ServerTicket ticket;
+
+  // The application's own. Null unless the shuffle is on a file system.
+  private final String folder;
   // Null if the driver keeps no metrics.
   private final CountersAccumulator counters;
 
@@ -45,12 +48,14 @@ public final class RpmemShuffleHandle extends BaseShuffleHandle<Object, Object, 
       ShuffleDependency<Object, Object, Object> dependency,
       RecordFormat format,
       Optional<ServerTicket> ticket,
+      Optional<String> folder,
       Optional<CountersAccumulator> counters,
       Optional<SecretKey> frameKey) {
     super(shuffleId, dependency);
     this.format = format;
     this.serializer = dependency.serializer();
     this.ticket = ticket.orElse(null);
+    this.folder = folder.orElse(null);
     this.counters = counters.orElse(null);
     this.frameKey = frameKey.orElse(null);
   }
@@ -60,6 +65,7 @@ public final class RpmemShuffleHandle extends BaseShuffleHandle<Object, Object, 
     this.format = whole.format;
     this.serializer = whole.serializer;
     this.ticket = whole.ticket;
+    this.folder = whole.folder;
     this.counters = null;
     this.frameKey = whole.frameKey;
   }
@@ -92,7 +98,11 @@ public final class RpmemShuffleHandle extends BaseShuffleHandle<Object, Object, 
 
   public OpenShuffle open(ShuffleEnv executor) throws IOException {
     return executor.open(
-        shuffleId(), ticket(), Optional.ofNullable(frameKey), Optional.ofNullable(counters));
+        shuffleId(),
+        ticket(),
+        Optional.ofNullable(folder),
+        Optional.ofNullable(frameKey),
+        Optional.ofNullable(counters));
   }
 
   public RecordFormat format() {

@@ -1,5 +1,6 @@
 package org.apache.spark.shuffle.rpmem.env;
 
+import io.rpmem.client.store.MeteredStore;
 import io.rpmem.format.sort.SortPages;
 import java.util.Optional;
 import org.apache.spark.SparkEnv;
@@ -19,6 +20,7 @@ public final class RpmemEnv implements AutoCloseable {
   private final Settings settings;
   private final RpcPeer driver;
   private final ExecutorStores stores;
+  private final FileStores files;
   private final WriteBuffers writeBuffers;
   private final SpillThreshold spillThreshold;
   private final SortPages sortPages = new SortPages();
@@ -33,10 +35,21 @@ public final class RpmemEnv implements AutoCloseable {
     stores = new ExecutorStores(spark, settings, driver);
     writeBuffers = new WriteBuffers(settings.writeBufferBytes());
     spillThreshold = SpillThreshold.of(spark.conf());
-    boolean onServers = settings.servers().isPresent();
-    metrics = new StoreMetrics(onServers ? stores::remote : stores::embedded, onServers);
+    files = new FileStores(spark, settings);
+    metrics = new StoreMetrics(this::outputStore, settings.servers().isPresent());
     spark.metricsSystem().registerSource(metrics.source);
     reporter = new StoreReporter(spark.executorId(), driver, stores::embedded);
+  }
+
+  private Optional<? extends MeteredStore> outputStore() {
+    if (settings.servers().isPresent()) {
+      return stores.remote();
+    }
+    return settings.fileSystemDir().isPresent() ? files.outputs() : stores.embedded();
+  }
+
+  public FileStores files() {
+    return files;
   }
 
   public Settings settings() {
@@ -91,5 +104,6 @@ public final class RpmemEnv implements AutoCloseable {
     reporter.close();
     writeBuffers.close();
     stores.close();
+    files.close();
   }
 }

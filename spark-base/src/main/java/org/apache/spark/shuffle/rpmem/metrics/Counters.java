@@ -97,6 +97,9 @@ public final class Counters {
   }
 
   public long readBytes() {
-    return get(Metric.IN_PLACE_BYTES) + get(Metric.MAPPED_BYTES) + get(Metric.FABRIC_BYTES);
+    return get(Metric.IN_PLACE_BYTES)
+        + get(Metric.MAPPED_BYTES)
+        + get(Metric.FABRIC_BYTES)
+        + get(Metric.FILE_SYSTEM_BYTES);
   }
 }

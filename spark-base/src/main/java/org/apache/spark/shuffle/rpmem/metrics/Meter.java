@@ -22,6 +22,7 @@ public record Meter(Consumer<Counters> destination) {
             .add(Metric.IN_PLACE_BYTES, totals.inPlaceBytes())
             .add(Metric.MAPPED_BYTES, totals.mappedBytes())
             .add(Metric.FABRIC_BYTES, totals.fabricBytes())
+            .add(Metric.FILE_SYSTEM_BYTES, totals.fileSystemBytes())
             .add(Metric.OVERFLOW_READ_BYTES, totals.overflowBytes())
             .add(Metric.FAILOVERS, totals.failovers()));
   }

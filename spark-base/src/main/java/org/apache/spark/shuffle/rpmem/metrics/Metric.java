@@ -12,6 +12,7 @@ public enum Metric {
   FABRIC_BYTES("fabricBytes"),
   /** The part of the three above that came from a store's disk. */
   OVERFLOW_READ_BYTES("overflowReadBytes"),
+  FILE_SYSTEM_BYTES("fileSystemBytes"),
   SPILLS("spills"),
   SPILLED_BYTES("spilledBytes"),
   FAILOVERS("failovers");

@@ -38,6 +38,7 @@ public final class StoreMetrics {
         List.of(
             Metric.WRITTEN_BYTES,
             Metric.OVERFLOW_READ_BYTES,
+            Metric.FILE_SYSTEM_BYTES,
             Metric.SPILLS,
             Metric.SPILLED_BYTES)) {
       source.addGauge(metric.key(), () -> total(metric));

@@ -8,6 +8,7 @@ import io.rpmem.client.members.Membership;
 import io.rpmem.store.protocol.Merging;
 import io.rpmem.store.protocol.ObjectName;
 import io.rpmem.transport.PortRange;
+import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -27,7 +28,7 @@ final class Declarations {
       declare(
           "store",
           ALL,
-          ValueType.oneOf("embedded", "node", "pool"),
+          ValueType.oneOf("embedded", "node", "pool", "filesystem"),
           "embedded",
           "The [store mode](how-it-works.md#store-modes), which says where map output is kept.");
 
@@ -208,7 +209,24 @@ final class Declarations {
           "Whether [spills](shuffle.md#memory-and-spills) go to the servers, and not to the"
               + " executor's own pool.");
 
+  static final Setting<String> FILESYSTEM_DIR =
+      declare(
+          "filesystem.dir",
+          Scope.FILESYSTEM,
+          ValueType.of("a URI such as hdfs:///shuffle or s3a://bucket/shuffle", Declarations::uri),
+          "",
+          "None",
+          "The folder on a [Hadoop file system](file-systems.md#shuffle-on-any-hadoop-file-system)"
+              + " in which each application gets one of its own. It is required.");
+
   private Declarations() {}
+
+  /** Without a scheme, a laptop's setting would mean each executor's own disk on a cluster. */
+  private static String uri(String text) {
+    URI uri = new org.apache.hadoop.fs.Path(text).toUri();
+    ValueType.require(uri.getScheme() != null);
+    return uri.getPath().isEmpty() ? text + "/" : text;
+  }
 
   static List<Setting<?>> all() {
     return List.copyOf(DECLARED);

@@ -16,7 +16,8 @@ record Setting<T>(
   enum Scope {
     ALL,
     SERVERS,
-    POOL
+    POOL,
+    FILESYSTEM
   }
 
   String key() {

@@ -16,6 +16,7 @@ import org.apache.spark.SparkConf;
 /** The values of our {@link Declarations}, read and checked once. */
 public final class Settings {
   private final Optional<ServerSettings> servers;
+  private final Optional<String> fileSystemDir;
   private final SettingValues values;
   private final long promisedBytes;
   private final int cores;
@@ -30,6 +31,7 @@ public final class Settings {
             conf.getInt("spark.shuffle.io.maxRetries", 3),
             Duration.ofSeconds(conf.getTimeAsSeconds("spark.shuffle.io.retryWait", "5s")));
     servers = readServers(values, timeout);
+    fileSystemDir = readFileSystemDir(values);
     promisedBytes = promisedBytes(conf);
     cores = executorCores(conf);
     // A wrong value fails here, and not where it is first used.
@@ -67,18 +69,45 @@ public final class Settings {
 
   private static Optional<ServerSettings> readServers(SettingValues values, Duration timeout) {
     String store = values.get(Declarations.STORE);
-    if (!store.equals("embedded")) {
+    if (store.equals("node") || store.equals("pool")) {
       return Optional.of(ServerSettings.read(values, store.equals("pool"), timeout));
     }
     for (Setting<?> setting : Declarations.all()) {
-      if (setting.scope() != Setting.Scope.ALL) {
-        values.ignore(setting, "store=embedded uses no server. Set store=node or store=pool");
+      if (setting.scope() == Setting.Scope.SERVERS || setting.scope() == Setting.Scope.POOL) {
+        values.ignore(setting, "store=" + store + " uses no server. Set store=node or store=pool");
       }
     }
     return Optional.empty();
   }
 
-  /** Empty under {@code store=embedded}. */
+  private static Optional<String> readFileSystemDir(SettingValues values) {
+    Setting<String> dir = Declarations.FILESYSTEM_DIR;
+    if (!values.get(Declarations.STORE).equals("filesystem")) {
+      values.ignore(dir, "only store=filesystem uses it");
+      return Optional.empty();
+    } else if (values.get(dir).isEmpty()) {
+      throw new IllegalArgumentException(
+          "%sstore=filesystem needs %s. Set it to %s."
+              .formatted(Setting.PREFIX, dir.key(), dir.type().accepted()));
+    }
+    return Optional.of(values.get(dir));
+  }
+
+  /** Present under {@code store=filesystem}. */
+  public Optional<String> fileSystemDir() {
+    return fileSystemDir;
+  }
+
+  public boolean outputOutlivesExecutors() {
+    return servers.isPresent() || fileSystemDir.isPresent();
+  }
+
+  /** The cores of one executor. */
+  public int cores() {
+    return cores;
+  }
+
+  /** Present under {@code store=node} and {@code store=pool}. */
   public Optional<ServerSettings> servers() {
     return servers;
   }

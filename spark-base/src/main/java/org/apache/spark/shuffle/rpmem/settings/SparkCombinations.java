@@ -1,6 +1,5 @@
 package org.apache.spark.shuffle.rpmem.settings;
 
-import java.util.ArrayList;
 import java.util.List;
 import org.apache.spark.SparkConf;
 import org.apache.spark.internal.config.package$;
@@ -21,10 +20,8 @@ public final class SparkCombinations {
         conf,
         "spark.shuffle.useOldFetchProtocol",
         "it gives all attempts of a map one id, so their outputs could be mixed");
-    return settings
-        .servers()
-        .map(servers -> onServers(conf, servers))
-        .orElseGet(() -> embedded(conf));
+    settings.servers().ifPresent(servers -> checkSecret(conf, servers));
+    return settings.outputOutlivesExecutors() ? outsideExecutors(conf) : embedded(conf);
   }
 
   private static List<String> embedded(SparkConf conf) {
@@ -47,8 +44,7 @@ public final class SparkCombinations {
     return List.of();
   }
 
-  private static List<String> onServers(SparkConf conf, ServerSettings servers) {
-    List<String> warnings = new ArrayList<>();
+  private static void checkSecret(SparkConf conf, ServerSettings servers) {
     if ((Boolean) conf.get(package$.MODULE$.NETWORK_AUTH_ENABLED())
         && servers.access().secretFile().isEmpty()) {
       throw new IllegalArgumentException(
@@ -56,14 +52,17 @@ public final class SparkCombinations {
               + " a secret of their own. Start them with --secret-file, and set"
               + " spark.shuffle.rpmem.secretFile to a copy of that file.");
     }
+  }
+
+  private static List<String> outsideExecutors(SparkConf conf) {
     // Its default differs between releases.
     var removal = package$.MODULE$.SHUFFLE_SERVICE_REMOVE_SHUFFLE_ENABLED();
     if (conf.getBoolean(SERVICE, false) && (Boolean) conf.get(removal)) {
-      warnings.add(
+      return List.of(
           "The external shuffle service does not hold our map output, so Spark may log failures"
               + " to remove it there. Set spark.shuffle.service.removeShuffle=false.");
     }
-    return warnings;
+    return List.of();
   }
 
   private static void refuseIfOn(SparkConf conf, String key, String reason) {

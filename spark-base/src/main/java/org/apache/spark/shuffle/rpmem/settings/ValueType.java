@@ -8,8 +8,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.apache.spark.network.util.JavaUtils;
 
 /**
@@ -29,8 +27,6 @@ record ValueType<T>(String accepted, String form, Function<String, T> parser) {
           "a range such as 41000-41099",
           ", with two ports for each executor on a host",
           ValueType::ports);
-
-  private static final Pattern RANGE = Pattern.compile("(\\d{1,5})\\s*[-:]\\s*(\\d{1,5})");
 
   static <T> ValueType<T> of(String accepted, Function<String, T> parser) {
     return new ValueType<>(accepted, "", parser);
@@ -102,12 +98,9 @@ record ValueType<T>(String accepted, String form, Function<String, T> parser) {
   }
 
   private static PortRange ports(String text) {
-    Matcher range = RANGE.matcher(text);
-    require(range.matches());
-    int first = Integer.parseInt(range.group(1));
-    int last = Integer.parseInt(range.group(2));
-    require(0 < first && first < last);
-    return new PortRange(first, last);
+    PortRange range = PortRange.parse(text);
+    require(range.first() < range.last());
+    return range;
   }
 
   private static String joinUnit(String text) {

@@ -18,6 +18,10 @@ final class Charts {
   private Charts() {}
 
   static List<Bar.Part> paths(Counters counters, String fabric) {
+    if (counters.get(Metric.FILE_SYSTEM_BYTES) > 0) {
+      // An application that has this path has no other.
+      return List.of(new Bar.Part("rp-fabric", fabric, counters.get(Metric.FILE_SYSTEM_BYTES)));
+    }
     return List.of(
         new Bar.Part("rp-in-place", "In place", counters.get(Metric.IN_PLACE_BYTES)),
         new Bar.Part("rp-mapped", "Mapped", counters.get(Metric.MAPPED_BYTES)),

@@ -36,7 +36,8 @@ final class TabPage {
   TabPage(Snapshot snapshot, boolean allRows, IntFunction<Html> stageLink) {
     this.snapshot = snapshot;
     this.totals = Counters.of(snapshot.totals());
-    this.fabric = UiText.fabric(snapshot.stores());
+    this.fabric =
+        totals.get(Metric.FILE_SYSTEM_BYTES) > 0 ? "File system" : UiText.fabric(snapshot.stores());
     this.rows = allRows ? Integer.MAX_VALUE : ROWS;
     this.stageLink = stageLink;
   }
@@ -193,7 +194,9 @@ final class TabPage {
             row -> Bar.of(Charts.paths(row.counters, fabric), most))
         .bytes(Bar.key("rp-in-place", "In place"), row -> row.get(Metric.IN_PLACE_BYTES))
         .bytes(Bar.key("rp-mapped", "Mapped"), row -> row.get(Metric.MAPPED_BYTES))
-        .bytes(Bar.key("rp-fabric", fabric), row -> row.get(Metric.FABRIC_BYTES))
+        .bytes(
+            Bar.key("rp-fabric", fabric),
+            row -> row.get(Metric.FABRIC_BYTES) + row.get(Metric.FILE_SYSTEM_BYTES))
         .bytes(Bar.key("rp-overflow", "Overflow"), row -> row.get(Metric.OVERFLOW_READ_BYTES))
         .number("Median wait", row -> waitOrder(row, 50), row -> waited(row.counters, 50))
         .number("99th", row -> waitOrder(row, 99), row -> waited(row.counters, 99))

@@ -1,0 +1,2 @@
+/** What our uses of Hadoop's file systems share. */
+package io.rpmem.hadoop;

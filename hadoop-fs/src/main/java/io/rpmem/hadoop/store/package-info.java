@@ -1,0 +1,2 @@
+/** Keeps objects as files on any Hadoop file system. */
+package io.rpmem.hadoop.store;
