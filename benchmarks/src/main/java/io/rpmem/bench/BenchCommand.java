@@ -5,6 +5,8 @@ import io.rpmem.bench.harness.CachePressureStudy;
 import io.rpmem.bench.harness.CachedTableStudy;
 import io.rpmem.bench.harness.Cluster;
 import io.rpmem.bench.harness.Comparison;
+import io.rpmem.bench.harness.FileSortStudy;
+import io.rpmem.bench.harness.FileStudy;
 import io.rpmem.bench.harness.FloodStudy;
 import io.rpmem.bench.harness.IndexStudy;
 import io.rpmem.bench.harness.InputCacheStudy;
@@ -62,6 +64,7 @@ final class BenchCommand implements Callable<Integer> {
         "flood (weights and quotas), peers (500 stores), all-to-all, server-faults (30 servers),",
         "full-pool, slots (32 in each executor), growth (ten times the maps and reducers),",
         "kmeans, cached-table and cache-loss (cache() in the pool),",
+        "file-link, file-loopback and file-sorts (rpmem:// and HDFS),",
         "and, from S3: input-cache, input-cache-by-day, cache-pressure, shared-cache and indexes.",
         "The default is all. 'report' only writes the report again."
       })
@@ -175,6 +178,9 @@ final class BenchCommand implements Callable<Integer> {
     studies.put("kmeans", new KMeansStudy(cluster, results, repeats)::run);
     studies.put("cached-table", cached::run);
     studies.put("cache-loss", cached::executorLoss);
+    studies.put("file-link", new FileStudy(cluster, results, repeats)::overLink);
+    studies.put("file-loopback", new FileStudy(cluster, results, repeats)::besideHdfs);
+    studies.put("file-sorts", new FileSortStudy(cluster, results, repeats)::run);
     return studies;
   }
 

@@ -98,8 +98,7 @@ public record TeraSort(
     return rdd.mapPartitions(part -> List.of(SortedPart.scan(part, null)).iterator()).collect();
   }
 
-  private static List<SortedPart> write(
-      JavaPairRDD<byte[], byte[]> rdd, Path output, Configuration conf) {
+  static List<SortedPart> write(JavaPairRDD<byte[], byte[]> rdd, Path output, Configuration conf) {
     var shipped = new SerializableConfiguration(conf);
     return rdd.mapPartitions(
             part -> List.of(TeraFiles.write(part, output, shipped.value())).iterator())
