@@ -22,10 +22,12 @@ metricsPort: 7462
 pool:
   enabled: true
   servers: 3
+  # Where the servers register, such as zk://zookeeper:2181/rpmem. The file system rpmem:// needs it.
+  zookeeper: ""
   poolSize: 8g
   # Any source of a volume. A server keeps its data over a restart of its container, and over a
   # replacement of its pod only on a volume that outlives the pod, such as a hostPath. With an
-  # emptyDir for either, it refuses the Java client's values and allocations.
+  # emptyDir for either, it refuses files, and the Java client's values and allocations.
   poolVolume:
     emptyDir: {medium: Memory}
   overflowVolume:

@@ -88,6 +88,9 @@ spec:
         - --pool-size={{ $own.poolSize }}
         - --overflow-dir=/overflow/rpmem
         - --secret-file=/etc/rpmem/secret
+        {{- with $own.zookeeper }}
+        - {{ printf "--zookeeper=%s" . | quote }}
+        {{- end }}
         {{- range $own.flags }}
         - {{ quote . }}
         {{- end }}

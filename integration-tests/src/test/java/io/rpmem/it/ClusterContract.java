@@ -17,6 +17,8 @@ import io.rpmem.it.jobs.SqlJob;
 import io.rpmem.it.launch.DriverSession;
 import io.rpmem.it.launch.Drivers;
 import io.rpmem.it.launch.OnSpark;
+import io.rpmem.testkit.Await;
+import io.rpmem.testkit.Child;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -38,8 +40,12 @@ abstract class ClusterContract {
   final DriverSession cluster;
 
   ClusterContract(Drivers drivers, SparkSettings settings) {
+    this(drivers, drivers.ours(settings));
+  }
+
+  ClusterContract(Drivers drivers, DriverSession cluster) {
     this.drivers = drivers;
-    this.cluster = drivers.ours(settings);
+    this.cluster = cluster;
   }
 
   static Stream<Arguments> dependencies() {
@@ -122,6 +128,14 @@ abstract class ClusterContract {
           .contains("provider=" + executor.getValue().get("provider"))
           .containsPattern("path=\\S");
     }
+  }
+
+  static void killEveryExecutor(TestDriver driver) throws Exception {
+    Map<String, Long> pids = driver.onEachExecutor(Executor::pid);
+    for (long pid : pids.values()) {
+      Child.signal(pid, "KILL");
+    }
+    Await.passing(() -> assertThat(driver.events().removedExecutors()).containsAll(pids.keySet()));
   }
 
   private static void assertLikeStock(Outcome ours, Outcome stock) {

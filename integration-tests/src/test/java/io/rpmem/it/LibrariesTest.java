@@ -19,6 +19,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.Test;
 
@@ -41,19 +42,6 @@ class LibrariesTest {
 
   @Test
   void deltaWritesMergesAndCompactsAsOnStockSpark() throws Exception {
-    String delta =
-        forThisSpark(
-            Map.of(
-                "3.5", "io.delta:delta-spark_2.12:3.3.2",
-                "4.3", "io.delta:delta-spark_4.3_2.13:4.5.0"));
-    SparkSettings settings =
-        new SparkSettings(
-            Map.of(
-                "spark.sql.extensions", "io.delta.sql.DeltaSparkSessionExtension",
-                "spark.sql.catalog.spark_catalog",
-                    "org.apache.spark.sql.delta.catalog.DeltaCatalog",
-                // Only for speed: the default reads the table's log with 50 tasks.
-                "spark.databricks.delta.snapshotPartitions", "2"));
     DriverJob<List<String>> job =
         driver -> {
           String table = "delta.`" + Files.createTempDirectory(Path.of("").toAbsolutePath(), "");
@@ -65,7 +53,7 @@ class LibrariesTest {
         };
 
     var servers = new Servers(drivers, "delta-servers");
-    try (DriverProcess application = launch("delta", delta, settings)) {
+    try (DriverProcess application = launchDelta("delta")) {
       List<String> stock = application.session(STOCK).call(job);
       assertThat(application.session(SparkSettings.CLUSTER).call(fetchingBlocks(job)))
           .isEqualTo(stock);
@@ -91,6 +79,55 @@ class LibrariesTest {
     } finally {
       servers.close();
     }
+  }
+
+  @Test
+  void deltaWritesMergesAndTakesConcurrentCommitsOnRpmem() throws Exception {
+    var servers = new Servers(drivers, "delta-files");
+    try (DriverProcess application = launchDelta("delta-on-rpmem")) {
+      application
+          .session(SparkSettings.LOCAL.withAll(servers.startFileSystem()))
+          .run(
+              driver -> {
+                String table = "delta.`rpmem://lake/table`";
+                SparkSession sql = driver.sql();
+                writeMergeAndCompact(sql, table, "delta", "", "OPTIMIZE " + table);
+
+                IntStream.range(0, 8)
+                    .parallel()
+                    .forEach(
+                        i ->
+                            sql.sql(
+                                "INSERT INTO "
+                                    + table
+                                    + " "
+                                    + ROWS.formatted("d", 30_000 + i, 30_001 + i)));
+
+                assertThat(sql.table(table).where("id >= 30000").count()).isEqualTo(8);
+                assertThat(sql.sql("DESCRIBE HISTORY " + table).count()).isEqualTo(4 + 8);
+              });
+    } finally {
+      servers.close();
+    }
+  }
+
+  private DriverProcess launchDelta(String name) {
+    String delta =
+        forThisSpark(
+            Map.of(
+                "3.5",
+                "io.delta:delta-spark_2.12:3.3.2",
+                "4.3",
+                "io.delta:delta-spark_4.3_2.13:4.5.0"));
+    SparkSettings settings =
+        new SparkSettings(
+            Map.of(
+                "spark.sql.extensions", "io.delta.sql.DeltaSparkSessionExtension",
+                "spark.sql.catalog.spark_catalog",
+                    "org.apache.spark.sql.delta.catalog.DeltaCatalog",
+                // Only for speed: the default reads the table's log with 50 tasks.
+                "spark.databricks.delta.snapshotPartitions", "2"));
+    return launch(name, delta, settings);
   }
 
   @Test

@@ -52,7 +52,7 @@ class ManualTest {
     Path clone = terminal.freshClone();
 
     terminal.run(clone, Page.read(clone.resolve("README.md")).steps());
-    for (String page : List.of("docs/input-cache.md", "docs/cache.md")) {
+    for (String page : List.of("docs/input-cache.md", "docs/cache.md", "docs/file-systems.md")) {
       String example = Files.readString(clone.resolve(page)).split("\n\\[Performance", 2)[0];
       terminal.run(clone, Page.parse(example).steps());
     }

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.rpmem.it.driver.Executor;
 import io.rpmem.it.driver.Flags;
 import io.rpmem.it.driver.SparkSettings;
-import io.rpmem.it.driver.TestDriver;
 import io.rpmem.it.jobs.JobAnswer;
 import io.rpmem.it.jobs.Payload;
 import io.rpmem.it.jobs.RandomJob;
@@ -13,10 +12,7 @@ import io.rpmem.it.jobs.RddShuffles;
 import io.rpmem.it.jobs.TeraSortJob;
 import io.rpmem.it.launch.Drivers;
 import io.rpmem.it.servers.Servers;
-import io.rpmem.testkit.Await;
-import io.rpmem.testkit.Child;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.spark.TaskContext;
 import org.apache.spark.scheduler.ExecutorDecommission;
@@ -225,13 +221,5 @@ abstract class ServerContract extends ClusterContract {
                     throw new IllegalStateException("This attempt is meant to lose");
                   });
     }
-  }
-
-  private static void killEveryExecutor(TestDriver driver) throws Exception {
-    Map<String, Long> pids = driver.onEachExecutor(Executor::pid);
-    for (long pid : pids.values()) {
-      Child.signal(pid, "KILL");
-    }
-    Await.passing(() -> assertThat(driver.events().removedExecutors()).containsAll(pids.keySet()));
   }
 }

@@ -122,7 +122,7 @@ public record FileStudy(Cluster cluster, Results results, int repeats) {
       }
       var table =
           new Table(
-              "A file of 1 GiB on loopback (tmpfs, tcp, two replicas)",
+              "A file of 1 GiB on loopback (tmpfs, two replicas)",
               "Work",
               "MB/s",
               "First pass",
@@ -131,13 +131,14 @@ public record FileStudy(Cluster cluster, Results results, int repeats) {
               "Share of the CPU",
               "Target");
       addPlain(table, "HDFS, write", stock.writes);
-      addRatio(table, "rpmem://, write", ours.writes, stock.writes);
+      addRatio(table, "rpmem://, write over tcp", ours.writes, stock.writes);
+      addRatio(table, "rpmem://, write through shared memory", mapped.writes, stock.writes);
       addPlain(table, "HDFS, read", stock.reads);
-      addRatio(table, "rpmem://, read", ours.reads, stock.reads);
+      addRatio(table, "rpmem://, read over tcp", ours.reads, stock.reads);
       addRatio(table, "rpmem://, read through a mapping", mapped.reads, stock.reads);
       double gain = rate(ours.writes).median() / rate(ours.waitingWrites).median();
       table.add(
-          "rpmem://, synchronous write",
+          "rpmem://, synchronous write over tcp",
           rate(ours.waitingWrites).toString(),
           first(ours.waitingWrites),
           cpu(ours.waitingWrites).toString(),

@@ -62,7 +62,7 @@ class ServerSettingsTest {
           pool-dir = "/a        | quotes
           insecure = maybe      | true or false
           host = a:1            | --port
-          fabric-ports = 9-8    | from 9 to 65535
+          fabric-ports = 9-8    | a rising range
           zookeeper = a:2181    | zk://HOST:PORT/PATH
           [server]              | is not KEY = VALUE
           """)

@@ -94,15 +94,20 @@ public final class RemoteStore implements CachingStore, SortingStore {
                 link -> {})
             .start();
     teardown.addFirst(servers::close);
+    boolean writesToOwnHost = !pooled;
     if (host.isEmpty()) {
       HostPort first = servers.awaitAny().dialled();
       host = OwnAddresses.towards(first.host(), first.port());
+      if (client.config.sameHostMapping()) {
+        servers.settle();
+        writesToOwnHost |= servers.live().stream().map(ServerLink::dialled).anyMatch(ownHost);
+      }
     }
     fabric = client.fabric(host);
     // A server with a secret shares no memory.
     UUID bootId = access.secretFile().isPresent() ? Locate.NO_MAPPING : client.bootId();
     mapsPools = !bootId.equals(Locate.NO_MAPPING);
-    buffer = client.sendBuffer(access, mapsPools && !pooled);
+    buffer = client.sendBuffer(access, mapsPools && writesToOwnHost);
     reads = client.newReadContext(bootId, access.names());
     teardown.addFirst(reads::close);
     String fix =

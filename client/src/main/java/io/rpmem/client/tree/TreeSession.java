@@ -216,7 +216,7 @@ public final class TreeSession implements AutoCloseable {
           var servers =
               new ServerConnections(
                   dialer, url.toString(), any -> true, Optional.empty(), link -> {})) {
-        servers.start().requireLive();
+        servers.start().awaitAny();
       }
       calls.apply(List.of(createLogin()));
       found = calls.get(url.filesPath()).join();

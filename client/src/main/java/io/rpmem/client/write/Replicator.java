@@ -229,7 +229,7 @@ public final class Replicator {
         link.markFull();
       } else if (verdict == Verdict.PULLS && buffer.isShared() && said.add("pulls")) {
         LOG.info(
-            "The server at {} has a secret, or runs as another user or in another container, so it"
+            "The server at {} has a secret, or runs as another user or elsewhere, so it"
                 + " pulls writes over the fabric.",
             store);
       }

@@ -41,8 +41,7 @@ public final class RpmemFileSystem extends FileSystem {
   private static final long MAX_BLOCK_BYTES = 1 << 30;
 
   static {
-    // FileContext reads no service file. HDFS adds its defaults in the same way.
-    Configuration.addDefaultResource("rpmem-default.xml");
+    register();
   }
 
   /** It spares {@link #getFileBlockLocations} a walk for each file of a listing. */
@@ -76,6 +75,15 @@ public final class RpmemFileSystem extends FileSystem {
 
   /** For Hadoop. */
   public RpmemFileSystem() {}
+
+  /**
+   * Names this class and {@link RpmemFs} in Hadoop's defaults, as HDFS does. {@code FileContext}
+   * reads no service file, and {@code FileSystem} reads them once, before Spark adds {@code
+   * --jars}.
+   */
+  public static void register() {
+    Configuration.addDefaultResource("rpmem-default.xml");
+  }
 
   @Override
   public void initialize(URI name, Configuration conf) throws IOException {

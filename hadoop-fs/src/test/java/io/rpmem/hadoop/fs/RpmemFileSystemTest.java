@@ -358,7 +358,8 @@ class RpmemFileSystemTest {
 
   @Test
   void aWrongAddressIsAnErrorAndNotAnEmptyFileSystem() {
-    assertThatThrownBy(() -> pool.open("wrong", "servers=" + pool.zooKeeper.url("/other")))
+    assertThatThrownBy(
+            () -> pool.open("wrong", "timeout=2s", "servers=" + pool.zooKeeper.url("/other")))
         .hasMessageContaining("correct fs.rpmem.servers");
     assertThatThrownBy(() -> pool.open("host:2181")).hasMessageContaining("names no file system");
   }

@@ -17,6 +17,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -112,6 +113,15 @@ public final class Servers {
             .rpmem("sortAtStore", true)
             .rpmem("serverTimeout", "3s");
     return secretFile == null ? settings : settings.rpmem("secretFile", secretFile);
+  }
+
+  /** Starts a ZooKeeper and two servers that take files, and returns the settings for those. */
+  public SparkSettings startFileSystem() throws Exception {
+    startZooKeeper();
+    add(List.of(), "--client-data=accept");
+    add(List.of(), "--client-data=accept");
+    start();
+    return new SparkSettings(Map.of("spark.hadoop.fs.rpmem.servers", zooKeeper.url("/rpmem/test")));
   }
 
   /** Returns the sum of some figures of {@code rpmem status --json}, for each server. */

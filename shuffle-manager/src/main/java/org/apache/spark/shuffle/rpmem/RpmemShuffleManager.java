@@ -1,5 +1,6 @@
 package org.apache.spark.shuffle.rpmem;
 
+import io.rpmem.hadoop.fs.RpmemFileSystem;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Optional;
@@ -63,6 +64,7 @@ public final class RpmemShuffleManager extends SortShuffleManager {
   public RpmemShuffleManager(SparkConf conf, boolean isDriver) throws IOException {
     super(conf);
     SparkVersion.running().requireSupported();
+    RpmemFileSystem.register();
     this.conf = conf;
     this.settings = new Settings(conf);
     this.blocks = BlockResolver.replacing(super.shuffleBlockResolver(), this::executor);

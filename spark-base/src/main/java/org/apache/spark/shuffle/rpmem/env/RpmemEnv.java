@@ -33,7 +33,8 @@ public final class RpmemEnv implements AutoCloseable {
     this.settings = settings;
     driver = RpcPeer.findDriver(spark, RpcPeer.DRIVER);
     stores = new ExecutorStores(spark, settings, driver);
-    writeBuffers = new WriteBuffers(settings.writeBufferBytes());
+    writeBuffers =
+        new WriteBuffers(settings.writeBufferBytes(), settings.fileSystemDir().isPresent());
     spillThreshold = SpillThreshold.of(spark.conf());
     files = new FileStores(spark, settings);
     metrics = new StoreMetrics(this::outputStore, settings.servers().isPresent());

@@ -12,17 +12,20 @@ public final class WriteBuffers implements AutoCloseable {
   private static final long MIN_RUN_BYTES = 4 << 20;
   private static final long WANTED_SEGMENT_BYTES = 64 << 10;
 
+  private final long minRunBytes;
   private final long maxRunBytes;
   private final Deque<RecordBuffer> idle = new ArrayDeque<>();
   private boolean closed;
 
-  public WriteBuffers(long maxRunBytes) {
+  /** {@code fewRuns} is for a store in which each segment costs a request. */
+  public WriteBuffers(long maxRunBytes, boolean fewRuns) {
+    this.minRunBytes = fewRuns ? maxRunBytes : MIN_RUN_BYTES;
     this.maxRunBytes = maxRunBytes;
   }
 
   /** A small run is grouped within the CPU's cache, and a large one has fewer, larger segments. */
   public long runBytes(int partitions) {
-    return Math.min(maxRunBytes, Math.max(MIN_RUN_BYTES, partitions * WANTED_SEGMENT_BYTES));
+    return Math.min(maxRunBytes, Math.max(minRunBytes, partitions * WANTED_SEGMENT_BYTES));
   }
 
   public synchronized RecordBuffer borrow() {

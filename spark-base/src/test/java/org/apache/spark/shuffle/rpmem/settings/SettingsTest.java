@@ -190,6 +190,20 @@ class SettingsTest {
   }
 
   @Test
+  void aFileSystemNeedsAFolderWithAScheme() {
+    assertThat(placed("FileSystem", "filesystem.dir", " s3a://bucket ").fileSystemDir())
+        .contains("s3a://bucket/");
+    assertThatThrownBy(() -> placed("filesystem"))
+        .hasMessageContaining("needs spark.shuffle.rpmem.filesystem.dir");
+    assertThatThrownBy(() -> placed("filesystem", "filesystem.dir", "/tmp/shuffle"))
+        .hasMessageContaining("a URI such as hdfs:///shuffle");
+    assertThat(placed("embedded", "filesystem.dir", "hdfs:///a").warnings())
+        .singleElement()
+        .asString()
+        .contains("only store=filesystem");
+  }
+
+  @Test
   void askingNodeForWhatItDoesAnywayGetsNoWarning() {
     assertThat(placed("node", "replicas", "1", "spillToPool", "False").warnings()).isEmpty();
   }

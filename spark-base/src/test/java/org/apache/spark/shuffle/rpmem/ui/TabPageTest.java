@@ -22,6 +22,15 @@ class TabPageTest {
   }
 
   @Test
+  void readsOfAFileSystemAreNotCalledFabric() {
+    var snapshot =
+        new Snapshot(
+            Map.of("fileSystemBytes", 3L << 20), List.of(), List.of(), List.of(), List.of());
+
+    assertThat(html(snapshot, false)).contains("File system").doesNotContain("Fabric", "NaN");
+  }
+
+  @Test
   void whatAServerOrALogSaysStaysText() {
     String markup = "\"><script>%s</script>";
     assertThat(withStore(markup, markup, markup))

@@ -1,0 +1,9 @@
+"""Writes a table to rpmem://, and reads it back. See docs/file-systems.md."""
+
+from pyspark.sql import SparkSession
+
+TABLE = "rpmem://demo/numbers"
+
+spark = SparkSession.builder.appName("file system").getOrCreate()
+spark.range(1_000_000).write.mode("overwrite").parquet(TABLE)
+print(f"{TABLE} has {spark.read.parquet(TABLE).count()} rows")
