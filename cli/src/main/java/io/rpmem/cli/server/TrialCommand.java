@@ -1,9 +1,11 @@
 package io.rpmem.cli.server;
 
+import io.rpmem.client.members.HostPort;
 import io.rpmem.store.pool.PrivateFiles;
 import java.io.File;
 import java.io.IOException;
 import java.net.BindException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
@@ -72,7 +74,13 @@ public final class TrialCommand implements Callable<Integer> {
       }
       ServerCnxnFactory zooKeeper = startZooKeeper(tree.toFile());
       try {
-        return serve(home, "zk://127.0.0.1:%d/rpmem".formatted(zooKeeper.getLocalPort()));
+        return serve(
+            home,
+            "zk://%s/rpmem"
+                .formatted(
+                    new HostPort(
+                        InetAddress.getLoopbackAddress().getHostAddress(),
+                        zooKeeper.getLocalPort())));
       } finally {
         zooKeeper.shutdown();
       }
@@ -84,10 +92,11 @@ public final class TrialCommand implements Callable<Integer> {
     try {
       listener =
           ServerCnxnFactory.createFactory(
-              new InetSocketAddress("127.0.0.1", port), /* maxClientCnxns= */ 0);
+              new InetSocketAddress(InetAddress.getLoopbackAddress(), port),
+              /* maxClientCnxns= */ 0);
     } catch (BindException e) {
       throw new IOException(
-          "Cannot listen on 127.0.0.1:%d (%s). Stop what has that port, or change --zookeeper-port."
+          "Cannot listen on port %d (%s). Stop what has that port, or change --zookeeper-port."
               .formatted(port, e.getMessage()),
           e);
     }
