@@ -129,7 +129,7 @@ class ServerSettingsTest {
 
   @ParameterizedTest
   @CsvSource({
-    "--host=127.0.0.1, true, ACCEPT",
+    "--host=127.0.0.1, true, TRIAL",
     "--host=127.0.0.1, false, AUTO",
     "--host=0.0.0.0, true, AUTO",
     "--client-data=auto, true, AUTO",
