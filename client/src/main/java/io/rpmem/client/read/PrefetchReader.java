@@ -136,6 +136,7 @@ final class PrefetchReader implements SourceReader {
     }
   }
 
+  @SuppressWarnings("ByteBufferBackingArray") // Each buffer is all of its array.
   private void readAhead() {
     Fetch.Query query = fetch.query;
     for (; objects.size() < OBJECTS_AHEAD && nextToLocate < part.numbers.length; nextToLocate++) {

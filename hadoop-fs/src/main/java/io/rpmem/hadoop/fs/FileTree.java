@@ -3,7 +3,6 @@ package io.rpmem.hadoop.fs;
 import io.rpmem.client.tree.FileEntry;
 import io.rpmem.client.tree.FileEntry.Attributes;
 import io.rpmem.client.tree.FileEntry.Layout;
-import io.rpmem.client.tree.FileEntry.Type;
 import io.rpmem.client.tree.TreeCalls;
 import io.rpmem.client.tree.TreeNodes;
 import io.rpmem.client.tree.TreeNodes.Link;
@@ -158,7 +157,7 @@ final class FileTree {
                 addDirectories(walk, walk.names.size() - 1, parents.orElse(null), changes);
           }
           // It may be a killed writer's, whose session has not expired yet.
-          boolean displaces = present != null && present.type() == Type.OPEN_FILE;
+          boolean displaces = present != null && present.type() == FileEntry.Type.OPEN_FILE;
           if (displaces) {
             changes.addAll(nodes.remove(walk.last()));
           }
@@ -224,7 +223,7 @@ final class FileTree {
               new FileEntry(
                   draft.entry.id(),
                   0,
-                  Type.FILE,
+                  FileEntry.Type.FILE,
                   attributes.modifiedAt(System.currentTimeMillis()),
                   layout);
           List<Op> changes = new ArrayList<>(removal(draft, present));
@@ -274,7 +273,7 @@ final class FileTree {
           Link moving = from.target();
           if (source.isRoot()) {
             throw new RenameException(source, "The root cannot be renamed");
-          } else if (moving.entry().type() == Type.OPEN_FILE) {
+          } else if (moving.entry().type() == FileEntry.Type.OPEN_FILE) {
             throw new PathIOException(
                 source.toString(), "A file cannot be renamed before it is closed");
           }

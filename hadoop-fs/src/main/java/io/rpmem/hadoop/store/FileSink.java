@@ -121,6 +121,7 @@ final class FileSink implements ObjectSink {
     return pending.removeFirst().bytes.clear();
   }
 
+  @SuppressWarnings("ByteBufferBackingArray") // Each piece is all of its array.
   private void sendPiece() {
     ByteBuffer full = piece;
     piece = null;

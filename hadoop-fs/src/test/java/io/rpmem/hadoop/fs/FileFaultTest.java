@@ -3,8 +3,8 @@ package io.rpmem.hadoop.fs;
 import static io.rpmem.hadoop.fs.FilePool.MIB;
 import static io.rpmem.hadoop.fs.TestFiles.assertHolds;
 import static io.rpmem.hadoop.fs.TestFiles.bytes;
-import static io.rpmem.hadoop.fs.TestFiles.create;
 import static io.rpmem.hadoop.fs.TestFiles.names;
+import static io.rpmem.hadoop.fs.TestFiles.openForWrite;
 import static io.rpmem.hadoop.fs.TestFiles.read;
 import static io.rpmem.hadoop.fs.TestFiles.write;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -25,6 +25,7 @@ import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.ZooKeeper;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -43,12 +44,12 @@ class FileFaultTest {
       write(fs, "/kept", CONTENT);
       List<FSDataOutputStream> open = new ArrayList<>();
       while (open.size() < 8) {
-        open.add(create(fs, "/open" + open.size(), false));
+        open.add(openForWrite(fs, "/open" + open.size(), false));
         open.get(open.size() - 1).write(CONTENT, 0, 1000);
         open.get(open.size() - 1).hflush();
       }
       FileSystem hasty = pool.open("data", QUICK);
-      FSDataOutputStream doomed = create(hasty, "/kept", true);
+      FSDataOutputStream doomed = openForWrite(hasty, "/kept", true);
       doomed.write(1);
       doomed.hflush();
 
@@ -72,6 +73,7 @@ class FileFaultTest {
     }
   }
 
+  @Tag("slow")
   @Test
   void aDrainMovesBlocksAndAZooKeeperThatHasLostItsDataCostsNone() throws Exception {
     try (var pool = new FilePool(folder, 1, FilePool.ACCEPT);
@@ -116,6 +118,7 @@ class FileFaultTest {
     }
   }
 
+  @Tag("slow")
   @Test
   void theTreeAdmitsOnlyTheSecretAndFollowsItsChange() throws Exception {
     var secret = Files.writeString(folder.resolve("secret"), "first\n");

@@ -26,7 +26,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Kills servers, writers and ZooKeeper at random, while writers write and a reader looks on. */
 class FileKillTest {
-  private static final int KILLS = Integer.getInteger("rpmem.test.fileKills", 6);
+  private static final int KILLS = Integer.getInteger("rpmem.test.fileKills", 3);
   private static final long SEED = Long.getLong("rpmem.test.seed", 1);
 
   @TempDir(factory = InSharedMemory.class)

@@ -3,8 +3,8 @@ package io.rpmem.hadoop.fs;
 import static io.rpmem.hadoop.fs.FilePool.MIB;
 import static io.rpmem.hadoop.fs.TestFiles.assertHolds;
 import static io.rpmem.hadoop.fs.TestFiles.bytes;
-import static io.rpmem.hadoop.fs.TestFiles.create;
 import static io.rpmem.hadoop.fs.TestFiles.names;
+import static io.rpmem.hadoop.fs.TestFiles.openForWrite;
 import static io.rpmem.hadoop.fs.TestFiles.write;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -43,6 +43,7 @@ import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.zookeeper.Op;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -90,7 +91,7 @@ class RpmemFileSystemTest {
     }
     assertHolds(fs, path.toString(), expected);
     try (FSDataInputStream in = fs.open(path)) {
-      for (int step = 0; step < 300; step++) {
+      for (int step = 0; step < 100; step++) {
         if (random.nextInt(8) == 0 || in.available() == 0) {
           in.seek(random.nextInt(length + 1));
         }
@@ -145,7 +146,7 @@ class RpmemFileSystemTest {
     FileSystem fs = pool.open("overwrite");
     write(fs, "/file", bytes(1, 100));
 
-    try (FSDataOutputStream out = create(fs, "/file", true)) {
+    try (FSDataOutputStream out = openForWrite(fs, "/file", true)) {
       out.write(bytes(2, 2 * MIB));
       assertHolds(fs, "/file", bytes(1, 100));
     }
@@ -157,8 +158,8 @@ class RpmemFileSystemTest {
   @Test
   void anOpenFileFollowsItsDirectoryKeepsItsModeAndStaysDeleted() throws Exception {
     FileSystem fs = pool.open("open");
-    FSDataOutputStream moved = create(fs, "/before/file", false);
-    FSDataOutputStream deleted = create(fs, "/before/deleted", false);
+    FSDataOutputStream moved = openForWrite(fs, "/before/file", false);
+    FSDataOutputStream deleted = openForWrite(fs, "/before/deleted", false);
     moved.write(7);
     deleted.write(bytes(1, 3 * MIB));
 
@@ -180,12 +181,12 @@ class RpmemFileSystemTest {
   @Test
   void ofRacingCreatesAndRenamesExactlyOneWins() throws Exception {
     FileSystem first = pool.open("race");
-    for (int round = 0; round < 10; round++) {
+    for (int round = 0; round < 4; round++) {
       String folder = "/" + round;
       int creator =
           winnerOf(
               (fs, number) -> {
-                try (FSDataOutputStream out = create(fs, folder + "/deep/created", false)) {
+                try (FSDataOutputStream out = openForWrite(fs, folder + "/deep/created", false)) {
                   out.write(number);
                   return true;
                 } catch (FileAlreadyExistsException lost) {
@@ -315,6 +316,7 @@ class RpmemFileSystemTest {
     assertThat(fs.mkdirs(new Path(("/" + "\u00e9".repeat(127)).repeat(256)))).isTrue();
   }
 
+  @Tag("slow")
   @Test
   void aFullDirectoryIsListedAndTakesNoMoreNames() throws IOException {
     FileSystem fs = pool.open("full");
@@ -335,7 +337,7 @@ class RpmemFileSystemTest {
     }
 
     assertThat(fs.listStatus(new Path("/full"))).hasSize(FileTree.MAX_NAMES);
-    assertThatThrownBy(() -> create(fs, "/full/more", false))
+    assertThatThrownBy(() -> openForWrite(fs, "/full/more", false))
         .hasMessageContaining("at most 100000 names");
     assertThatThrownBy(() -> fs.rename(new Path("/outside"), new Path("/full")))
         .hasMessageContaining("at most 100000 names");

@@ -22,13 +22,13 @@ final class TestFiles {
     return bytes;
   }
 
-  static FSDataOutputStream create(FileSystem fs, String path, boolean overwrite)
+  static FSDataOutputStream openForWrite(FileSystem fs, String path, boolean overwrite)
       throws IOException {
     return fs.create(new Path(path), overwrite, 4096, (short) 1, FilePool.MIB);
   }
 
   static void write(FileSystem fs, String path, byte[] bytes) throws IOException {
-    try (FSDataOutputStream out = create(fs, path, true)) {
+    try (FSDataOutputStream out = openForWrite(fs, path, true)) {
       out.write(bytes);
     }
   }
