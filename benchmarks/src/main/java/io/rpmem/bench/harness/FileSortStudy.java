@@ -70,7 +70,7 @@ public record FileSortStudy(Cluster cluster, Results results, int repeats) {
           sort(Side.OURS, best.collectorOnly(), inSpark(servers.settings(false)), "rpmem://bench");
       add(table, "From and to rpmem://, against HDFS", stockOnHdfs, ours, 4);
     }
-    results.studies().put(table.title(), table);
+    results.put(table);
   }
 
   /** With no {@code root}, the records are generated, and checked without being written. */

@@ -41,14 +41,8 @@ public record FileStudy(Cluster cluster, Results results, int repeats) {
   }
 
   public void overLink() throws IOException, InterruptedException {
-    Network link;
-    try {
-      link = new Network(1);
-    } catch (IOException e) {
-      results
-          .facts()
-          .put(
-              "Files over a link", "skipped, as it needs root, ip and tc (" + e.getMessage() + ")");
+    Network link = StudyNetwork.open(1, results, "Files over a link").orElse(null);
+    if (link == null) {
       return;
     }
     try (link;
@@ -85,7 +79,7 @@ public record FileStudy(Cluster cluster, Results results, int repeats) {
             first(ours.waitingWrites),
             "asynchronous is %.2fx".formatted(gain),
             Table.verdict("1.2x", gain >= 1.2));
-        results.studies().put(table.title(), table);
+        results.put(table);
       }
     }
   }
@@ -145,7 +139,7 @@ public record FileStudy(Cluster cluster, Results results, int repeats) {
           "asynchronous is %.2fx".formatted(gain),
           "",
           Table.verdict("1.2x", gain >= 1.2));
-      results.studies().put(table.title(), table);
+      results.put(table);
     }
   }
 

@@ -76,11 +76,8 @@ public final class FloodStudy {
       results.facts().put("Flood", "skipped, as it runs its server and its link on this machine");
       return;
     }
-    Network link;
-    try {
-      link = new Network(1);
-    } catch (IOException e) {
-      results.facts().put("Flood", "skipped, as it needs root, ip and tc (" + e.getMessage() + ")");
+    Network link = StudyNetwork.open(1, results, "Flood").orElse(null);
+    if (link == null) {
       return;
     }
     Path conf = Files.writeString(cluster.scratch().resolve("flood.conf"), LIMITS);

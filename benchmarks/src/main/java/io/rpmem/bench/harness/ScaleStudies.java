@@ -35,11 +35,8 @@ public record ScaleStudies(Cluster cluster, Results results, int repeats) {
   }
 
   public void allToAll() throws IOException, InterruptedException {
-    Network network;
-    try {
-      network = new Network(AllToAllStudy.HOSTS);
-    } catch (IOException e) {
-      results.facts().put("All to all", "skipped, as it needs root, ip and tc (" + e + ")");
+    Network network = StudyNetwork.open(AllToAllStudy.HOSTS, results, "All to all").orElse(null);
+    if (network == null) {
       return;
     }
     try (network) {

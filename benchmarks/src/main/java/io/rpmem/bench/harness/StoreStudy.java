@@ -80,13 +80,8 @@ public record StoreStudy(Cluster cluster, Results results, int repeats, boolean 
 
   private void link(int gigabits) throws IOException {
     long bitsPerSecond = gigabits * 1_000_000_000L;
-    Network link;
-    try {
-      link = new Network(1);
-    } catch (IOException e) {
-      results
-          .facts()
-          .put("Shaped link", "skipped, as it needs root, ip and tc (" + e.getMessage() + ")");
+    Network link = StudyNetwork.open(1, results, "Shaped link").orElse(null);
+    if (link == null) {
       return;
     }
     try (link) {

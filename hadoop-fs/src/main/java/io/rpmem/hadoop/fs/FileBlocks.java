@@ -51,13 +51,11 @@ final class FileBlocks implements AutoCloseable {
     return store().create(idOf(file, block));
   }
 
-  /** Reads start at the stores that the block was written to, and search the others. */
-  ObjectInput open(FileEntry file, long block) throws IOException {
-    List<StoreAddress> holders = holders(file, block);
-    if (holders.isEmpty()) {
-      holders = List.of(servers().awaitAny().address());
-    }
-    return store().open(idOf(file, block), StoreAddress.join(holders));
+  /** Reads start at the block's {@link #holders}, and search the other stores. */
+  ObjectInput open(FileEntry file, long block, List<StoreAddress> holders) throws IOException {
+    List<StoreAddress> first =
+        holders.isEmpty() ? List.of(servers().awaitAny().address()) : holders;
+    return store().open(idOf(file, block), StoreAddress.join(first));
   }
 
   /** Those of the stores that the block was written to which answer now. */

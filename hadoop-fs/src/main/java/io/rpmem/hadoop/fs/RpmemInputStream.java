@@ -2,22 +2,17 @@ package io.rpmem.hadoop.fs;
 
 import io.rpmem.client.read.FetchException;
 import io.rpmem.client.store.ObjectCursor;
+import io.rpmem.hadoop.SizedInputStream;
 import io.rpmem.store.lifetime.IoWork;
-import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.IntFunction;
-import org.apache.hadoop.fs.ByteBufferPositionedReadable;
-import org.apache.hadoop.fs.ByteBufferReadable;
 import org.apache.hadoop.fs.CanUnbuffer;
-import org.apache.hadoop.fs.FSExceptionMessages;
-import org.apache.hadoop.fs.FSInputStream;
 import org.apache.hadoop.fs.FileRange;
 import org.apache.hadoop.fs.FileSystem;
-import org.apache.hadoop.fs.StreamCapabilities;
 import org.apache.hadoop.fs.VectoredReadUtils;
 
 /**
@@ -25,8 +20,8 @@ import org.apache.hadoop.fs.VectoredReadUtils;
  * caller reads on, it fetches more at a time, and then keeps one-sided reads running ahead.
  * Thread-safe.
  */
-final class RpmemInputStream extends FSInputStream
-    implements ByteBufferReadable, ByteBufferPositionedReadable, CanUnbuffer, StreamCapabilities {
+@SuppressWarnings("InputStreamSlowMultibyteRead") // The superclass overrides it.
+final class RpmemInputStream extends SizedInputStream implements CanUnbuffer {
   private static final int MIN_FETCH_BYTES = 64 << 10;
 
   /** After this much without a seek, the stream reads ahead. */
@@ -39,8 +34,6 @@ final class RpmemInputStream extends FSInputStream
 
   private final FileRanges file;
   private final FileSystem.Statistics statistics;
-  private volatile boolean closed;
-  private long position;
 
   // The buffer holds the bytes before fetchedTo, and a cursor is at that place.
   private ByteBuffer buffer = ByteBuffer.allocate(0);
@@ -49,37 +42,15 @@ final class RpmemInputStream extends FSInputStream
   private long bytesSinceSeek;
 
   RpmemInputStream(FileRanges file, FileSystem.Statistics statistics) {
+    super(file.path(), file.length());
     this.file = file;
     this.statistics = statistics;
   }
 
   @Override
-  public synchronized void seek(long target) throws IOException {
-    requireWithin(target, 0);
-    position = target;
-  }
-
-  @Override
-  public synchronized long getPos() {
-    return position;
-  }
-
-  @Override
-  public boolean seekToNewSource(long target) {
-    return false;
-  }
-
-  @Override
   public synchronized int available() throws IOException {
     requireWithin(position, 0);
-    return (int) Math.min(file.length() - position, Integer.MAX_VALUE);
-  }
-
-  @Override
-  public synchronized long skip(long bytes) throws IOException {
-    long skipped = Math.max(0, Math.min(bytes, file.length() - position));
-    seek(position + skipped);
-    return skipped;
+    return super.available();
   }
 
   @Override
@@ -92,11 +63,6 @@ final class RpmemInputStream extends FSInputStream
     }
     statistics.incrementBytesRead(1);
     return Byte.toUnsignedInt(buffer.get(indexOf(position++)));
-  }
-
-  @Override
-  public int read(byte[] bytes, int offset, int length) throws IOException {
-    return read(ByteBuffer.wrap(bytes, offset, length));
   }
 
   @Override
@@ -201,26 +167,14 @@ final class RpmemInputStream extends FSInputStream
   @Override
   public int read(long from, byte[] bytes, int offset, int length) throws IOException {
     validatePositionedReadArgs(from, bytes, offset, length);
-    return read(from, ByteBuffer.wrap(bytes, offset, length));
+    return super.read(from, bytes, offset, length);
   }
 
   @Override
-  public int read(long from, ByteBuffer target) throws IOException {
-    requireWithin(Math.min(from, file.length()), 0);
-    int bytes = (int) Math.min(target.remaining(), file.length() - from);
-    if (bytes <= 0) {
-      return target.hasRemaining() ? -1 : 0;
-    }
-    file.readFully(from, target.slice(target.position(), bytes));
-    target.position(target.position() + bytes);
+  protected void readRange(long from, ByteBuffer target) throws IOException {
+    int bytes = target.remaining();
+    file.readFully(from, target);
     statistics.incrementBytesRead(bytes);
-    return bytes;
-  }
-
-  @Override
-  public void readFully(long from, ByteBuffer target) throws IOException {
-    requireWithin(from, target.remaining());
-    read(from, target);
   }
 
   /** Returns at once. Older Hadoops never call it, and lack its types. */
@@ -263,18 +217,8 @@ final class RpmemInputStream extends FSInputStream
   }
 
   @Override
-  public void close() {
-    closed = true;
+  public void close() throws IOException {
+    super.close();
     unbuffer();
-  }
-
-  private void requireWithin(long from, int bytes) throws IOException {
-    if (closed) {
-      throw new IOException(FSExceptionMessages.STREAM_IS_CLOSED);
-    } else if (from < 0 || from > file.length() - bytes) {
-      throw new EOFException(
-          "Cannot read %d bytes at %d of %s, which has %d"
-              .formatted(bytes, from, file.path(), file.length()));
-    }
   }
 }

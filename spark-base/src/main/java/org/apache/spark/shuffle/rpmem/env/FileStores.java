@@ -75,7 +75,7 @@ public final class FileStores implements AutoCloseable {
     if (spills == null) {
       requireOpen();
       File folder = spark.blockManager().diskBlockManager().createTempLocalBlock()._2();
-      FileSystem local = new PrivateFolderFileSystem();
+      FileSystem local = new NoChmodFileSystem();
       local.initialize(local.getUri(), hadoopConf());
       spills =
           new HadoopStore(
@@ -105,7 +105,7 @@ public final class FileStores implements AutoCloseable {
   }
 
   /** Without its native library, Hadoop would start a chmod process for each spill. */
-  private static final class PrivateFolderFileSystem extends RawLocalFileSystem {
+  private static final class NoChmodFileSystem extends RawLocalFileSystem {
     @Override
     public void setPermission(Path path, FsPermission permission) {
       // As for Spark's own spills, the process's umask decides.
