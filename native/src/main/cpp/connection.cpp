@@ -19,17 +19,28 @@ constexpr size_t kMaxOperationBytes = size_t{1} << 20;
 }  // namespace
 
 Connection::Connection(Domain& domain, const Peer& peer)
-    : max_extents_(
+    : domain_(domain),
+      token_(peer.token),
+      max_extents_(
           std::clamp<size_t>(domain.info().tx_attr->rma_iov_limit, 1, kMaxExtentsPerOperation)),
       max_bytes_(std::min(domain.info().ep_attr->max_msg_size, kMaxOperationBytes)),
       slots_(std::min(domain.info().tx_attr->size, kMaxDepth)),
       queue_(domain.open_queue(slots_.size() + Domain::kReceiveDepth)) {
   for (Slot& slot : slots_) free_.push_back(&slot);
-  const Info info = copy_info(domain.info());
+  Info info = copy_info(domain.info());
   set_address(info->dest_addr, info->dest_addrlen, peer.ip, peer.port);
-  endpoint_ = domain.open_endpoint(*info, queue(), slots_.size());
-  const uint64_t token = htobe64(peer.token);
-  check("fi_connect", fi_connect(endpoint_.get(), info->dest_addr, &token, sizeof token));
+  opener_.emplace(domain, std::move(info), slots_.size());
+  connect_if_open();
+}
+
+void Connection::connect_if_open() {
+  if (!opener_) return;
+  endpoint_ = opener_->take();
+  if (!opened()) return;
+  domain_.enable(endpoint_.get(), queue());
+  const uint64_t token = htobe64(token_);
+  check("fi_connect", fi_connect(endpoint_.get(), opener_->info().dest_addr, &token, sizeof token));
+  opener_.reset();
 }
 
 void Connection::add(Transfer transfer) {
@@ -37,6 +48,7 @@ void Connection::add(Transfer transfer) {
 }
 
 bool Connection::advance(std::vector<Outcome>& outcomes) {
+  connect_if_open();
   if (!connected_) return false;
   post();
   if (!collect(outcomes)) return false;

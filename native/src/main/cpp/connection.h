@@ -5,7 +5,7 @@
 #include <list>
 #include <tuple>
 
-#include "domain.h"
+#include "endpoint_opener.h"
 
 namespace rpmem::fabric {
 
@@ -47,7 +47,9 @@ class Connection {
   // Starts to connect.
   Connection(Domain& domain, const Peer& peer);
 
-  fid_t endpoint() const { return &endpoint_->fid; }
+  // Until then, no event concerns this connection.
+  bool opened() const { return endpoint_ != nullptr; }
+  bool has(fid_t endpoint) const { return opened() && endpoint == &endpoint_->fid; }
   fid_cq* queue() const { return queue_.get(); }
   bool connected() const { return connected_; }
   void set_connected() { connected_ = true; }
@@ -80,10 +82,13 @@ class Connection {
     std::list<Job>::iterator job;
   };
 
+  void connect_if_open();
   void post();
   bool post_next(std::list<Job>::iterator job);
   bool collect(std::vector<Outcome>& outcomes);
 
+  Domain& domain_;
+  const uint64_t token_;
   const size_t max_extents_;
   const size_t max_bytes_;
   bool connected_ = false;
@@ -95,6 +100,7 @@ class Connection {
   // 1.17's tcp also frees a half-received read twice on close, which spoils the queue's own pool.
   Fid<fid_cq> queue_;
   Fid<fid_ep> endpoint_;
+  std::optional<EndpointOpener> opener_;
 };
 
 }  // namespace rpmem::fabric

@@ -75,15 +75,17 @@ Fid<fid_cq> Domain::open_queue(size_t entries) {
       "fi_cq_open", [&](auto out) { return fi_cq_open(domain_.get(), &attributes, out, nullptr); });
 }
 
-Fid<fid_ep> Domain::open_endpoint(fi_info& info, fid_cq* queue, size_t depth) {
+Fid<fid_ep> Domain::open_endpoint(fi_info& info, size_t depth) {
   info.tx_attr->size = std::min(info.tx_attr->size, depth);
   info.rx_attr->size = std::min(info.rx_attr->size, kReceiveDepth);
-  auto endpoint = open_fid<fid_ep>(
+  return open_fid<fid_ep>(
       "fi_endpoint", [&](auto out) { return fi_endpoint(domain_.get(), &info, out, nullptr); });
-  check("fi_ep_bind", fi_ep_bind(endpoint.get(), &events_->fid, 0));
-  check("fi_ep_bind", fi_ep_bind(endpoint.get(), &queue->fid, FI_TRANSMIT | FI_RECV));
-  check("fi_enable", fi_enable(endpoint.get()));
-  return endpoint;
+}
+
+void Domain::enable(fid_ep* endpoint, fid_cq* queue) const {
+  check("fi_ep_bind", fi_ep_bind(endpoint, &events_->fid, 0));
+  check("fi_ep_bind", fi_ep_bind(endpoint, &queue->fid, FI_TRANSMIT | FI_RECV));
+  check("fi_enable", fi_enable(endpoint));
 }
 
 std::optional<ConnectionEvent> Domain::next_event() {

@@ -50,7 +50,10 @@ class Domain {
   Fid<fid_cq> open_queue(size_t entries);
 
   // Lowers the queue sizes in `info` first: a provider's defaults pin memory that we never use.
-  Fid<fid_ep> open_endpoint(fi_info& info, fid_cq* queue, size_t depth);
+  // It needs no lock where it blocks: in those releases, control calls are thread-safe.
+  Fid<fid_ep> open_endpoint(fi_info& info, size_t depth);
+
+  void enable(fid_ep* endpoint, fid_cq* queue) const;
 
   std::optional<ConnectionEvent> next_event();
 

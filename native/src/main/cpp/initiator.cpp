@@ -65,20 +65,13 @@ void Initiator::take_submissions() {
   auto taken = std::exchange(submissions_, {});
   sleeping_ = false;
   lock.unlock();
-  // Resolving an address can block for seconds, so try each peer once for the whole batch.
-  std::map<Peer, Error> unreachable;
   for (auto& [peer, transfer] : taken) {
-    if (unreachable.count(peer) == 0) {
-      try {
-        if (stopping_) throw closed();
-        busy_link(peer).connection.add(std::move(transfer));
-        continue;
-      } catch (const Error& error) {
-        unreachable.emplace(peer, error);
-      }
+    try {
+      if (stopping_) throw closed();
+      busy_link(peer).connection.add(std::move(transfer));
+    } catch (const Error& error) {
+      outcomes_.push_back({transfer.id, error.code(), error.what()});
     }
-    const Error& error = unreachable.at(peer);
-    outcomes_.push_back({transfer.id, error.code(), error.what()});
   }
 }
 
@@ -99,7 +92,7 @@ void Initiator::handle_events() {
   try {
     while (auto event = domain_.next_event()) {
       const auto entry = std::find_if(links_.begin(), links_.end(), [&](const auto& each) {
-        return each.second->connection.endpoint() == event->endpoint;
+        return each.second->connection.has(event->endpoint);
       });
       if (entry == links_.end()) continue;
       const Links::iterator link = entry->second;
@@ -116,7 +109,7 @@ void Initiator::handle_events() {
     // verbs reports a failed rdma_connect this way, without saying whose it was.
     for (auto next = busy_.begin(); next != busy_.end();) {
       const auto link = next++;
-      if (!link->connection.connected()) drop(link, error);
+      if (link->connection.opened() && !link->connection.connected()) drop(link, error);
     }
   }
 }

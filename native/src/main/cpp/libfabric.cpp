@@ -148,7 +148,7 @@ bool usable(const fi_info& info) {
 
 Card card_of(const fi_info& info) {
   return {info.fabric_attr->prov_name, info.domain_attr->name, ip_of(info),
-          (info.domain_attr->mr_mode & FI_MR_ALLOCATED) != 0};
+          (info.domain_attr->mr_mode & (FI_MR_ALLOCATED | FI_MR_LOCAL)) != 0};
 }
 
 bool same(const Card& a, const Card& b) {
@@ -160,6 +160,11 @@ bool same(const Card& a, const Card& b) {
 void InfoDeleter::operator()(fi_info* info) const { library().freeinfo(info); }
 
 std::string library_version() { return format_version(library().version()); }
+
+bool blocks_to_open_endpoint(const fi_info& info) {
+  return std::strcmp(info.fabric_attr->prov_name, "verbs") == 0 &&
+         library().version() < FI_VERSION(1, 21);
+}
 
 std::vector<Card> list_cards() {
   std::vector<Card> cards;

@@ -39,6 +39,9 @@ struct Card {
 
 std::string library_version();
 
+// Whether fi_endpoint() waits, for up to 2 s, until the peer's address has been resolved.
+bool blocks_to_open_endpoint(const fi_info& info);
+
 // The cards that can do one-sided transfers on connected endpoints, best first.
 std::vector<Card> list_cards();
 

@@ -163,7 +163,8 @@ void Target::accept(fi_info& request) {
   const std::lock_guard lock(mutex_);
   Worker& worker = least_busy_worker();
   const std::lock_guard worker_lock(worker.domain.mutex());
-  auto endpoint = worker.domain.open_endpoint(request, worker.queue.get(), kSendDepth);
+  auto endpoint = worker.domain.open_endpoint(request, kSendDepth);
+  worker.domain.enable(endpoint.get(), worker.queue.get());
   check("fi_accept", fi_accept(endpoint.get(), nullptr, 0));
   fid_t id = &endpoint->fid;
   worker.endpoints[id] = std::move(endpoint);

@@ -165,6 +165,21 @@ TEST_F(FabricTest, ReadsFromMorePeersAtOnceThanStayConnected) {
   }
 }
 
+TEST_F(FabricTest, AHostThatDoesNotAnswerHoldsUpNoOtherPeer) {
+  const std::string absent = setting("RPMEM_TEST_ABSENT_IP", "");
+  if (absent.empty()) GTEST_SKIP() << "It needs RPMEM_TEST_ABSENT_IP, an unused address on the link";
+  expect_good_read();
+  initiator_.submit({absent, 1, 1}, {7, false, local_.start + 100, descriptor_, {extent(0, 8)}});
+  ASSERT_EQ(run(peer(), false, {extent(0, 8)}).id, 1U);
+  const Outcome late = initiator_.poll().at(0);
+  EXPECT_EQ(late.id, 7U);
+  EXPECT_NE(late.error, 0);
+  initiator_.submit({absent, 1, 1}, {8, false, local_.start + 100, descriptor_, {extent(0, 8)}});
+  expect_good_read();
+  initiator_.stop();
+  EXPECT_EQ(initiator_.poll().at(0).error, ESHUTDOWN);
+}
+
 TEST_F(FabricTest, RefusesAWrongTokenAndReportsItOnce) {
   Peer guess = peer();
   guess.token++;
