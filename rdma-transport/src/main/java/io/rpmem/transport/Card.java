@@ -2,6 +2,7 @@ package io.rpmem.transport;
 
 import io.rpmem.jni.Libfabric;
 import java.io.IOException;
+import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.InterfaceAddress;
 import java.net.NetworkInterface;
@@ -41,6 +42,10 @@ public record Card(
       node = Numa.nodeOf(Path.of("/sys/class/net", interfaceName, "device"));
     }
     return new Card(offer.provider(), offer.device(), interfaceName, address, prefixBits, node);
+  }
+
+  boolean isIpv6() {
+    return address instanceof Inet6Address;
   }
 
   @Override

@@ -2,17 +2,16 @@ package io.rpmem.transport;
 
 import static java.util.stream.Collectors.joining;
 
-import io.netty.util.NetUtil;
 import java.io.IOException;
-import java.math.BigInteger;
 import java.net.Inet4Address;
 import java.net.InetAddress;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 
 /**
- * Picks a provider and a card from what a host has.
+ * Picks a provider and cards from what a host has.
  *
  * @param rdmaDevices the RDMA cards that the kernel has, whether or not libfabric can use them
  * @param hostAddresses the addresses of the name by which other hosts know this one
@@ -27,13 +26,14 @@ record CardChoice(
   private static final String VERBS = "verbs";
   private static final String TCP = "tcp";
 
-  Card choose(String wantedProvider, List<String> interfaces) throws IOException {
+  /** Returns one card, or several if the entry that decides joins several with a plus. */
+  List<Card> choose(String wantedProvider, List<String> interfaces) throws IOException {
     String provider = wantedProvider;
     if (provider.equals("auto")) {
       provider = hasVerbs() ? VERBS : TCP;
     }
-    List<Card> candidates = matching(cardsOf(provider), interfaces);
-    return candidates.stream().min(preference(provider)).orElseThrow();
+    List<Card> bestFirst = cardsOf(provider).stream().sorted(preference(provider)).toList();
+    return matching(bestFirst, interfaces);
   }
 
   /** Says why, if {@code auto} passes over an RDMA card that the kernel has. */
@@ -82,27 +82,50 @@ record CardChoice(
 
   private List<Card> matching(List<Card> cards, List<String> interfaces) throws IOException {
     if (interfaces.isEmpty()) {
-      return cards;
+      return cards.subList(0, 1);
     }
-    for (String wanted : interfaces) {
-      Subnet subnet = Subnet.parse(wanted, names.interfaces());
-      List<Card> found =
-          cards.stream()
-              .filter(card -> subnet != null ? subnet.has(card.address()) : isNamed(card, wanted))
-              .toList();
+    for (String entry : interfaces) {
+      List<Card> found = matchingAll(cards, entry);
       if (!found.isEmpty()) {
         return found;
       }
     }
     throw new IOException(
         ("%s=%s matches no card of provider %s. Give a name or a subnet"
-                + " of one of these, or change %s: %s.")
+                + " of one of these, or change %s: %s.%s")
             .formatted(
                 names.interfaces(),
                 String.join(",", interfaces),
                 cards.get(0).provider(),
                 names.provider(),
-                cards.stream().map(Card::toString).collect(joining(", "))));
+                cards.stream().map(Card::toString).collect(joining(", ")),
+                interfaces.stream().anyMatch(entry -> entry.contains("+"))
+                    ? " Each part between pluses needs an interface of its own, with the same"
+                        + " version of IP."
+                    : ""));
+  }
+
+  /** A card for each of the entry's parts, on interfaces of their own, or none. */
+  private List<Card> matchingAll(List<Card> cards, String entry) throws IOException {
+    List<Card> found = new ArrayList<>();
+    for (String part : entry.split("\\+", -1)) {
+      String wanted = part.strip();
+      Subnet subnet = Subnet.parse(wanted, names.interfaces());
+      Optional<Card> best =
+          cards.stream()
+              .filter(card -> subnet != null ? subnet.has(card.address()) : isNamed(card, wanted))
+              .filter(card -> found.stream().allMatch(other -> canJoin(card, other)))
+              .findFirst();
+      if (best.isEmpty()) {
+        return List.of();
+      }
+      found.add(best.get());
+    }
+    return found;
+  }
+
+  private static boolean canJoin(Card one, Card other) {
+    return !one.interfaceName().equals(other.interfaceName()) && one.isIpv6() == other.isIpv6();
   }
 
   private static boolean isNamed(Card card, String name) {
@@ -125,32 +148,5 @@ record CardChoice(
             ? onOurNode.thenComparing(hostsOwn)
             : hostsOwn.thenComparing(onOurNode))
         .thenComparing(c -> (c.address() instanceof Inet4Address) != ipv4);
-  }
-
-  private record Subnet(BigInteger network, int addressBits, int prefixBits) {
-    /** Returns null for a name. A bare address is a subnet of one. */
-    static Subnet parse(String text, String setting) throws IOException {
-      String[] parts = text.split("/", 2);
-      byte[] address = NetUtil.createByteArrayFromIpAddressString(parts[0]);
-      if (address == null && parts.length == 1) {
-        return null;
-      }
-      if (address != null) {
-        int bits = 8 * address.length;
-        String prefix = parts.length == 1 ? Integer.toString(bits) : parts[1];
-        if (prefix.matches("[0-9]{1,3}") && Integer.parseInt(prefix) <= bits) {
-          return new Subnet(new BigInteger(1, address), bits, Integer.parseInt(prefix));
-        }
-      }
-      throw new IOException(
-          "%s: '%s' is not a subnet. Write it like 10.1.0.0/16 or fd00::/64."
-              .formatted(setting, text));
-    }
-
-    boolean has(InetAddress address) {
-      byte[] bytes = address.getAddress();
-      return 8 * bytes.length == addressBits
-          && new BigInteger(1, bytes).xor(network).bitLength() <= addressBits - prefixBits;
-    }
   }
 }

@@ -1,5 +1,7 @@
 package io.rpmem.transport;
 
+import static java.util.stream.Collectors.joining;
+
 import io.rpmem.jni.Libfabric;
 import io.rpmem.jni.NativeException;
 import java.io.File;
@@ -13,21 +15,19 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.slf4j.LoggerFactory;
 
-/** The provider and card that this process uses. Immutable, and holds nothing open. */
+/** The provider and cards that this process uses. Immutable, and holds nothing open. */
 public final class Fabric {
-  private final TransportConfig config;
-  private final Libfabric.Offer offer;
-  private final Card card;
-  private final Optional<String> whyTcp;
-  private final CardWatch watch;
+  /** A card, as libfabric and the kernel know it. */
+  private record Chosen(Card card, Libfabric.Offer offer, CardWatch watch) {}
 
-  private Fabric(TransportConfig config, Libfabric.Offer offer, Card card, Optional<String> whyTcp)
-      throws IOException {
+  private final TransportConfig config;
+  private final List<Chosen> chosen;
+  private final Optional<String> whyTcp;
+
+  private Fabric(TransportConfig config, List<Chosen> chosen, Optional<String> whyTcp) {
     this.config = config;
-    this.offer = offer;
-    this.card = card;
+    this.chosen = chosen;
     this.whyTcp = whyTcp;
-    this.watch = new CardWatch(card, Path.of("/sys/class/infiniband_verbs"));
   }
 
   /** Chooses, or throws a message that names the setting and the fix. */
@@ -37,10 +37,14 @@ public final class Fabric {
     CardChoice choice =
         new CardChoice(
             cards, rdmaDevices(), addressesOf(config.host()), Numa.currentNode(), config.names());
-    Card card = choice.choose(config.provider(), config.interfaces());
+    List<Chosen> chosen = new ArrayList<>();
+    for (Card card : choice.choose(config.provider(), config.interfaces())) {
+      var watch = new CardWatch(card, Path.of("/sys/class/infiniband_verbs"));
+      chosen.add(new Chosen(card, offers.get(cards.indexOf(card)), watch));
+    }
     Optional<String> whyTcp = choice.whyTcp(config.provider());
     whyTcp.ifPresent(why -> LoggerFactory.getLogger(Fabric.class).warn("Using tcp. {}", why));
-    return new Fabric(config, offers.get(cards.indexOf(card)), card, whyTcp);
+    return new Fabric(config, List.copyOf(chosen), whyTcp);
   }
 
   /** Every card of every usable provider. */
@@ -54,17 +58,37 @@ public final class Fabric {
     return names == null ? List.of() : Stream.of(names).sorted().toList();
   }
 
+  /** The first card. */
   public Card card() {
-    return card;
+    return chosen.get(0).card;
+  }
+
+  public int cardCount() {
+    return chosen.size();
+  }
+
+  /** Joined by pluses. */
+  public String cardNames() {
+    return chosen.stream().map(each -> each.card.name()).collect(joining("+"));
+  }
+
+  /** The same fabric for each card alone. */
+  List<Fabric> byCard() {
+    return chosen.stream().map(each -> new Fabric(config, List.of(each), whyTcp)).toList();
+  }
+
+  /** How many threads read through each card, and how many serve through it. */
+  int threadsPerCard() {
+    return (budget().threads() - 1) / chosen.size() + 1;
   }
 
   public String provider() {
-    return card.provider();
+    return card().provider();
   }
 
   /** Whether registered memory is pinned: it then counts against {@link Memlock}. */
   public boolean pinsMemory() {
-    return offer.pinsMemory();
+    return offer().pinsMemory();
   }
 
   public IoBudget budget() {
@@ -74,7 +98,8 @@ public final class Fabric {
   /** The size of a registered buffer. It is less than the budget's where little may be pinned. */
   public long bufferBytes() {
     return Math.min(
-        budget().bufferBytes(), pinsMemory() ? Memlock.limitBytes() / 4 : Long.MAX_VALUE);
+        budget().bufferBytes(),
+        pinsMemory() ? Memlock.limitBytes() / 4 / cardCount() : Long.MAX_VALUE);
   }
 
   int openPeers() {
@@ -86,13 +111,14 @@ public final class Fabric {
     return whyTcp;
   }
 
-  /** Looks at the card, and says why if it cannot serve peers now. */
+  /** Looks at the cards, and says why if one cannot serve peers now. */
   public Optional<String> fault() {
-    return watch.fault();
+    return chosen.stream().flatMap(each -> each.watch.fault().stream()).findFirst();
   }
 
   public String describe() {
-    return "provider=%s, card=%s, address=%s".formatted(provider(), card.name(), offer.ip());
+    String addresses = chosen.stream().map(each -> each.offer.ip()).collect(joining("+"));
+    return "provider=%s, card=%s, address=%s".formatted(provider(), cardNames(), addresses);
   }
 
   TransportConfig config() {
@@ -100,7 +126,7 @@ public final class Fabric {
   }
 
   Libfabric.Offer offer() {
-    return offer;
+    return chosen.get(0).offer;
   }
 
   /** Explains a failure to set up the card, or to register {@code bytes} with it. */

@@ -1,6 +1,7 @@
 package io.rpmem.transport;
 
 import io.netty.util.NetUtil;
+import java.net.InetAddress;
 
 /**
  * How to reach a {@link RegionServer}.
@@ -14,6 +15,10 @@ public record Peer(String provider, String host, int port, long token) {
       throw new IllegalArgumentException(
           "A peer needs an IP address and a port, not %s and %d".formatted(host, port));
     }
+  }
+
+  InetAddress address() {
+    return NetUtil.createInetAddressFromIpAddressString(host);
   }
 
   boolean isIpv6() {

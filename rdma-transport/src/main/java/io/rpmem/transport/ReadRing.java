@@ -9,7 +9,9 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
 
 /**
  * One bounded, registered buffer, cut into slots that any number of streams share. Thread-safe.
@@ -80,6 +82,36 @@ public final class ReadRing implements AutoCloseable {
     lock.lock();
     try {
       return inFlight.getOrDefault(peer, 0) > MIN_WINDOW;
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  /** Reads past the slots. It counts as one of the peer's reads in flight. */
+  CompletableFuture<Void> readInto(Peer peer, Extents extents, long address) {
+    var read = new CompletableFuture<Void>();
+    Consumer<IOException> onEnd =
+        failure -> {
+          countLocked(peer, -1);
+          if (failure == null) {
+            read.complete(null);
+          } else {
+            read.completeExceptionally(failure);
+          }
+        };
+    countLocked(peer, 1);
+    try {
+      client.startUnregistered(peer, extents, address, onEnd);
+    } catch (IOException e) {
+      onEnd.accept(e);
+    }
+    return read;
+  }
+
+  private void countLocked(Peer peer, int change) {
+    lock.lock();
+    try {
+      inFlight.merge(peer, change, (count, more) -> count + more == 0 ? null : count + more);
     } finally {
       lock.unlock();
     }

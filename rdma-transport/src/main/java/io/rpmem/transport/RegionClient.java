@@ -4,7 +4,6 @@ import io.rpmem.jni.FabricInitiator;
 import io.rpmem.jni.NativeException;
 import io.rpmem.jni.RawMemory;
 import java.io.IOException;
-import java.net.Inet6Address;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -41,8 +40,9 @@ public final class RegionClient implements AutoCloseable {
     this.initiator = initiator;
   }
 
+  /** Uses the first card. */
   public static RegionClient open(Fabric fabric) throws IOException {
-    return open(fabric, fabric.openPeers());
+    return open(fabric.byCard().get(0), fabric.openPeers());
   }
 
   /** Beyond {@code openPeers} connections, those that have been idle for longest are closed. */
@@ -157,6 +157,26 @@ public final class RegionClient implements AutoCloseable {
     if (!equals(buffer.owner())) {
       throw new IllegalArgumentException("The buffer belongs to another client");
     }
+    submit(peer, write, extents, buffer.address() + offset, buffer.descriptor(), onEnd);
+  }
+
+  /** Like {@link #start}, for a read into any memory. Only for a provider that pins none. */
+  void startUnregistered(Peer peer, Extents extents, long address, Consumer<IOException> onEnd)
+      throws IOException {
+    if (fabric.pinsMemory()) {
+      throw new IllegalStateException(fabric.provider() + " reads only into registered memory");
+    }
+    submit(peer, false, extents, address, 0, onEnd);
+  }
+
+  private void submit(
+      Peer peer,
+      boolean write,
+      Extents extents,
+      long address,
+      long descriptor,
+      Consumer<IOException> onEnd)
+      throws IOException {
     checkReachable(peer);
     long id = lastId.incrementAndGet();
     pending.put(id, new Pending(peer, write, extents, onEnd));
@@ -167,8 +187,8 @@ public final class RegionClient implements AutoCloseable {
           peer.port(),
           peer.token(),
           write,
-          buffer.address() + offset,
-          buffer.descriptor(),
+          address,
+          descriptor,
           extents.fields(),
           extents.count());
     } catch (IOException e) {
@@ -185,7 +205,7 @@ public final class RegionClient implements AutoCloseable {
                   + " %s to one that every host has.")
               .formatted(peer, peer.provider(), fabric.provider(), names().provider()));
     }
-    if (peer.isIpv6() != (fabric.card().address() instanceof Inet6Address)) {
+    if (peer.isIpv6() != fabric.card().isIpv6()) {
       throw new IOException(
           ("The peer at %s and this process, on %s, use different versions of IP. Set"
                   + " %s to a subnet that every host is on.")

@@ -4,50 +4,70 @@ import io.rpmem.jni.FabricTarget;
 import io.rpmem.jni.NativeException;
 import java.io.IOException;
 import java.net.BindException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Lets peers that hold its token reach the memory registered with it. Thread-safe. */
+/**
+ * Lets peers that hold its token reach the memory registered with it. It listens on each card, and
+ * each has its own keys. Any number chooses a card, and the same one here as in a {@link Region}.
+ * Thread-safe.
+ */
 public final class RegionServer implements AutoCloseable {
   private final Fabric fabric;
-  private final FabricTarget target;
-  private final Peer peer;
+  private final List<FabricTarget> targets = new ArrayList<>();
+  private final List<Peer> peers = new ArrayList<>();
   private volatile Optional<String> fault = Optional.empty();
 
-  private RegionServer(Fabric fabric) throws IOException {
+  private RegionServer(Fabric fabric) {
     this.fabric = fabric;
-    TransportConfig config = fabric.config();
-    this.target = config.ports().bind(config.names(), this::listen);
-    this.peer = new Peer(fabric.provider(), fabric.offer().ip(), target.port(), target.token());
   }
 
   public static RegionServer open(Fabric fabric) throws IOException {
-    return new RegionServer(fabric);
+    RegionServer server = new RegionServer(fabric);
+    TransportConfig config = fabric.config();
+    try {
+      for (Fabric card : fabric.byCard()) {
+        FabricTarget target =
+            config.ports().bind(config.names(), port -> server.listen(card, port));
+        server.targets.add(target);
+        server.peers.add(
+            new Peer(card.provider(), card.offer().ip(), target.port(), target.token()));
+      }
+      return server;
+    } catch (IOException e) {
+      server.close();
+      throw e;
+    }
   }
 
-  private FabricTarget listen(int port) throws IOException {
+  private FabricTarget listen(Fabric card, int port) throws IOException {
     try {
-      return new FabricTarget(fabric.offer(), port, fabric.budget().threads(), this::report);
+      return new FabricTarget(
+          card.offer(),
+          port,
+          fabric.threadsPerCard(),
+          (message, fatal) -> report(card, message, fatal));
     } catch (NativeException e) {
       if (e.errno() == NativeException.EADDRINUSE) {
         throw new BindException(e.getMessage());
       }
-      throw fabric.explain(
-          "listen on port " + port + " of " + fabric.config().names().ports(), 0, e);
+      throw card.explain("listen on port " + port + " of " + card.config().names().ports(), 0, e);
     }
   }
 
-  private void report(String message, boolean fatal) {
+  private void report(Fabric card, String message, boolean fatal) {
     Logger log = LoggerFactory.getLogger(RegionServer.class);
     if (fatal) {
       String text =
           "The listener for data has failed (%s): %s. Check the card, and restart this process."
-              .formatted(fabric.describe(), message);
+              .formatted(card.describe(), message);
       fault = Optional.of(text);
       log.error("{}", text);
     } else {
-      log.warn("Cannot accept a peer's data connection ({}): {}", fabric.describe(), message);
+      log.warn("Cannot accept a peer's data connection ({}): {}", card.describe(), message);
     }
   }
 
@@ -56,8 +76,13 @@ public final class RegionServer implements AutoCloseable {
     return fault;
   }
 
+  /** Through the first card. */
   public Peer peer() {
-    return peer;
+    return peer(0);
+  }
+
+  public Peer peer(int card) {
+    return peers.get(Math.floorMod(card, peers.size()));
   }
 
   /**
@@ -79,10 +104,21 @@ public final class RegionServer implements AutoCloseable {
     if (bytes <= 0) {
       throw new IllegalArgumentException("A region needs a positive size, not " + bytes);
     }
+    List<FabricTarget.Exposure> exposures = new ArrayList<>();
+    Region region = new Region(targets, exposures, address, bytes);
     try {
-      return new Region(target, target.expose(address, bytes, writable), address, bytes);
-    } catch (NativeException e) {
-      throw fabric.explain("register " + bytes + " bytes", bytes, e);
+      for (FabricTarget target : targets) {
+        exposures.add(target.expose(address, bytes, writable));
+      }
+      return region;
+    } catch (IOException e) {
+      // Explained first, while what the other cards have pinned still counts.
+      IOException failure =
+          e instanceof NativeException cause
+              ? fabric.explain("register " + bytes + " bytes", bytes, cause)
+              : e;
+      region.close();
+      throw failure;
     }
   }
 
@@ -92,13 +128,13 @@ public final class RegionServer implements AutoCloseable {
    */
   public void fence() {
     if (!fabric.pinsMemory()) {
-      target.disconnect();
+      targets.forEach(FabricTarget::disconnect);
     }
   }
 
   /** Ends every connection and region. After this, their memory may be unmapped. */
   @Override
   public void close() {
-    target.close();
+    targets.forEach(FabricTarget::close);
   }
 }

@@ -42,28 +42,42 @@ class CardChoiceTest {
 
   @Test
   void withoutRdmaTheHostsOwnAddressIsChosen() throws IOException {
-    assertThat(plainHost("10.0.0.7").choose("auto", List.of())).isEqualTo(ETH);
-    assertThat(plainHost("fd00::7").choose("auto", List.of())).isEqualTo(ETH_V6);
-    assertThat(plainHost("127.0.1.1").choose("auto", List.of())).isEqualTo(LOOPBACK);
-    assertThat(plainHost("203.0.113.9").choose("auto", List.of())).isNotEqualTo(LOOPBACK);
+    assertThat(plainHost("10.0.0.7").choose("auto", List.of())).containsExactly(ETH);
+    assertThat(plainHost("fd00::7").choose("auto", List.of())).containsExactly(ETH_V6);
+    assertThat(plainHost("127.0.1.1").choose("auto", List.of())).containsExactly(LOOPBACK);
+    assertThat(plainHost("203.0.113.9").choose("auto", List.of()))
+        .hasSize(1)
+        .doesNotContain(LOOPBACK);
   }
 
   @Test
   void theRdmaCardOnOurNodeIsPreferred() throws IOException {
-    assertThat(rdmaHost(ALL, -1).choose("auto", List.of())).isEqualTo(MLX0);
-    assertThat(rdmaHost(ALL, 1).choose("auto", List.of())).isEqualTo(MLX1);
-    assertThat(rdmaHost(ALL, 1).choose("auto", List.of("10.1.0.0/16"))).isEqualTo(MLX1);
+    assertThat(rdmaHost(ALL, -1).choose("auto", List.of())).containsExactly(MLX0);
+    assertThat(rdmaHost(ALL, 1).choose("auto", List.of())).containsExactly(MLX1);
+    assertThat(rdmaHost(ALL, 1).choose("auto", List.of("10.1.0.0/16"))).containsExactly(MLX1);
   }
 
   @Test
   void theFirstNameOrSubnetThatMatchesDecides() throws IOException {
     CardChoice host = rdmaHost(ALL, 0);
-    assertThat(host.choose("verbs", List.of("ib9", "IB1", "ib0"))).isEqualTo(MLX1);
-    assertThat(host.choose("verbs", List.of("mlx5_1"))).isEqualTo(MLX1);
-    assertThat(host.choose("verbs", List.of("10.1.1.0/24"))).isEqualTo(MLX1);
-    assertThat(host.choose("tcp", List.of("172.17.0.1"))).isEqualTo(DOCKER);
-    assertThat(host.choose("tcp", List.of("fd00::/8"))).isEqualTo(ETH_V6);
-    assertThat(host.choose("tcp", List.of("eth0"))).isEqualTo(ETH);
+    assertThat(host.choose("verbs", List.of("ib9", "IB1", "ib0"))).containsExactly(MLX1);
+    assertThat(host.choose("verbs", List.of("mlx5_1"))).containsExactly(MLX1);
+    assertThat(host.choose("verbs", List.of("10.1.1.0/24"))).containsExactly(MLX1);
+    assertThat(host.choose("tcp", List.of("172.17.0.1"))).containsExactly(DOCKER);
+    assertThat(host.choose("tcp", List.of("fd00::/8"))).containsExactly(ETH_V6);
+    assertThat(host.choose("tcp", List.of("eth0"))).containsExactly(ETH);
+  }
+
+  @Test
+  void aPlusJoinsCardsAndMatchesOnlyIfEachPartHasItsOwn() throws IOException {
+    CardChoice host = rdmaHost(ALL, 0);
+    assertThat(host.choose("auto", List.of("IB1 + mlx5_0"))).containsExactly(MLX1, MLX0);
+    assertThat(host.choose("auto", List.of("10.0.0.0/8+10.0.0.0/8"))).containsExactly(MLX0, MLX1);
+    assertThat(host.choose("auto", List.of("ib0+ib9", "ib1"))).containsExactly(MLX1);
+    for (String entry : List.of("eth0+eth0", "fd00::/8+docker0", "eth0+")) {
+      assertThatThrownBy(() -> host.choose("tcp", List.of(entry)))
+          .hasMessageContainingAll("interface=" + entry, "an interface of its own");
+    }
   }
 
   @Test
@@ -83,7 +97,7 @@ class CardChoiceTest {
   @Test
   void autoPassesOverAnUnusableRdmaCardAndSaysWhy() throws IOException {
     CardChoice host = rdmaHost(PLAIN, 0);
-    assertThat(host.choose("auto", List.of())).isEqualTo(ETH);
+    assertThat(host.choose("auto", List.of())).containsExactly(ETH);
     assertThat(host.whyTcp("auto").orElseThrow()).contains("mlx5_0", "EFA", "/dev/infiniband");
     assertThat(host.whyTcp("tcp")).isEmpty();
     assertThat(rdmaHost(ALL, 0).whyTcp("auto")).isEmpty();

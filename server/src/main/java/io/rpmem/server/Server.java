@@ -123,7 +123,8 @@ public final class Server implements AutoCloseable {
     Repair repair = new Repair(storage, dialer, replicaSender, host, config.repairDelay(), workers);
     teardown.addFirst(repair::close);
 
-    WriteAdmission admission = new WriteAdmission(pulls, workers, !isolates, repair::isDraining);
+    WriteAdmission admission =
+        new WriteAdmission(fabric, pulls, workers, !isolates, repair::isDraining);
     Dispatcher dispatcher = new Dispatcher(tenants, admission);
     reporter =
         new StatusReporter(
@@ -199,7 +200,7 @@ public final class Server implements AutoCloseable {
             fabric.provider(),
             isolates ? "" : "mapped+",
             storage.isRegistered() ? "fi_read" : "staged-fi_read",
-            fabric.card().name(),
+            fabric.cardNames(),
             pool.place(),
             pool.limitBytes() >> 20,
             storage.tenants().stream().mapToLong(TenantStore::objectCount).sum(),

@@ -96,7 +96,8 @@ class BadClientTest {
                 true,
                 new long[Request.Locate.MAX_OBJECTS],
                 Merging.GATHER,
-                Long.MAX_VALUE)
+                Long.MAX_VALUE,
+                0)
             .encode();
 
     assertThatThrownBy(

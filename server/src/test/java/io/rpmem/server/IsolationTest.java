@@ -71,7 +71,8 @@ class IsolationTest {
             false,
             new long[] {0},
             Merging.GATHER,
-            Long.MAX_VALUE);
+            Long.MAX_VALUE,
+            0);
     return (Page)
         Message.decode(RpcConnection.await(link.connection().call(locate.encode())), Reply.class);
   }

@@ -243,7 +243,8 @@ class SharingTest {
             false,
             LARGE.numbers(),
             Merging.GATHER,
-            Long.MAX_VALUE)
+            Long.MAX_VALUE,
+            0)
         .encode();
   }
 

@@ -48,6 +48,7 @@ final class TestCluster {
   private final TestStores stores;
   final List<Node> nodes = new ArrayList<>();
   Optional<Path> secretFile = Optional.empty();
+  List<String> interfaces = INTERFACES;
 
   TestCluster(TestStores stores) {
     this.stores = stores;
@@ -83,7 +84,7 @@ final class TestCluster {
                       host,
                       port,
                       TestStores.PROVIDER,
-                      INTERFACES,
+                      interfaces,
                       PortRange.ANY,
                       secretFile,
                       false,
@@ -212,7 +213,7 @@ final class TestCluster {
   StoreClient client(boolean mapping, RetryPolicy retries) {
     var transport =
         new TransportConfig(
-            TestStores.PROVIDER, "127.0.0.1", INTERFACES, PortRange.ANY, SERVER_TIMEOUT);
+            TestStores.PROVIDER, "127.0.0.1", interfaces, PortRange.ANY, SERVER_TIMEOUT);
     return stores.closeLater(new StoreClient(new ClientConfig(transport, mapping, MIB, retries)));
   }
 

@@ -14,7 +14,9 @@ import java.util.List;
 public final class Network implements AutoCloseable {
   private final long pid = ProcessHandle.current().pid();
   private final String bridge = "rp" + pid + "b";
+  private final String secondLink = "rp" + pid + "s";
   private final Deque<String> undo = new ArrayDeque<>();
+  private boolean hasSecondCard;
 
   /**
    * Needs root, and takes up to 29 hosts. A single host gets no bridge, which would be in the way
@@ -40,6 +42,27 @@ public final class Network implements AutoCloseable {
       close();
       throw e;
     }
+  }
+
+  /** Gives a single host a second link, in a second subnet. Call before any limit is set. */
+  public void addSecondCard() throws IOException {
+    make(
+        "link add %s type veth peer name eth1 netns %s".formatted(secondLink, name(0)),
+        "link delete " + secondLink);
+    ip("address add %s/27 dev %s".formatted(second(ownAddress()), secondLink));
+    ip("link set %s up".formatted(secondLink));
+    ip("-n %s address add %s/27 dev eth1".formatted(name(0), second(address(0))));
+    ip("-n %s link set eth1 up".formatted(name(0)));
+    hasSecondCard = true;
+  }
+
+  /** The value for {@code interface} that takes every card, at either end. */
+  public String cards() {
+    return hasSecondCard ? subnet() + "+" + second(subnet()) : subnet();
+  }
+
+  private static String second(String address) {
+    return address.replace("198.18.", "198.19.");
   }
 
   private void addHost(int host) throws IOException {
@@ -83,9 +106,12 @@ public final class Network implements AutoCloseable {
     return List.of("ip", "netns", "exec", name(host));
   }
 
-  /** Limits the rate at which a host sends. */
+  /** Limits the rate at which a host sends on each card. */
   public void limitFrom(int host, long bitsPerSecond) throws IOException {
     limit("-n %s qdisc add dev eth0".formatted(name(host)), bitsPerSecond);
+    if (hasSecondCard) {
+      limit("-n %s qdisc add dev eth1".formatted(name(host)), bitsPerSecond);
+    }
   }
 
   /** A namespace inherits this machine's choice. BBR's pacing costs a timer for each packet. */
@@ -95,6 +121,9 @@ public final class Network implements AutoCloseable {
 
   public void limitTo(int host, long bitsPerSecond) throws IOException {
     limit("qdisc add dev " + name(host), bitsPerSecond);
+    if (hasSecondCard) {
+      limit("qdisc add dev " + secondLink, bitsPerSecond);
+    }
   }
 
   private static void limit(String device, long bitsPerSecond) throws IOException {

@@ -11,6 +11,7 @@ import io.rpmem.bench.report.Spread;
 import io.rpmem.bench.report.Table;
 import io.rpmem.bench.report.Tuning;
 import io.rpmem.bench.scale.AllToAllStudy;
+import io.rpmem.bench.scale.CardStudy;
 import io.rpmem.bench.scale.FullPoolStudy;
 import io.rpmem.bench.scale.PeerStudy;
 import io.rpmem.bench.scale.ServerFaultStudy;
@@ -42,6 +43,20 @@ public record ScaleStudies(Cluster cluster, Results results, int repeats) {
     try (network) {
       results.put(new AllToAllStudy(network).run(repeats));
     }
+  }
+
+  public void cards() throws IOException, InterruptedException {
+    Table table = CardStudy.newTable();
+    for (boolean twoCards : List.of(false, true)) {
+      Network network = StudyNetwork.open(1, results, "Two cards").orElse(null);
+      if (network == null) {
+        return;
+      }
+      try (network) {
+        CardStudy.run(network, twoCards, cluster.dist(), cluster.scratch(), repeats, table);
+      }
+    }
+    results.put(table);
   }
 
   public void serverFaults() throws IOException, InterruptedException {

@@ -28,13 +28,21 @@ public final class BareClients {
 
   /** {@code host} is the client's own address. */
   public static StoreClient client(String host) {
-    var transport = new TransportConfig("auto", host, List.of(host), PortRange.ANY, TIMEOUT);
+    return client(host, host);
+  }
+
+  private static StoreClient client(String host, String cards) {
+    var transport = new TransportConfig("auto", host, List.of(cards), PortRange.ANY, TIMEOUT);
     return new StoreClient(new ClientConfig(transport, false, 0, RetryPolicy.NONE));
   }
 
   /** Keeps one copy. */
   static RemoteStore open(Application application, String host) throws IOException {
-    try (var client = client(host)) {
+    return open(application, host, host);
+  }
+
+  static RemoteStore open(Application application, String host, String cards) throws IOException {
+    try (var client = client(host, cards)) {
       return client.pool(application, 1, ACCESS, () -> {});
     }
   }

@@ -25,7 +25,9 @@ public final class FarServer implements AutoCloseable {
   public FarServer(Network link, Path dist, Path scratch, long poolBytes, String... flags)
       throws IOException {
     this.link = link;
-    String[] all = Stream.concat(Stream.of("--insecure"), Stream.of(flags)).toArray(String[]::new);
+    String[] all =
+        Stream.concat(Stream.of("--insecure", "--interface=" + link.cards()), Stream.of(flags))
+            .toArray(String[]::new);
     this.process =
         ServerProcess.onTmpfs(
             link.on(0), dist, scratch.getParent(), link.address(0), poolBytes, all);
@@ -54,7 +56,7 @@ public final class FarServer implements AutoCloseable {
 
   /** Like an executor, it has connections and buffers of its own. */
   public RemoteStore connect(Application application) throws IOException {
-    return BareClients.open(application, link.ownAddress());
+    return BareClients.open(application, link.ownAddress(), link.cards());
   }
 
   public ServerStatus status() throws IOException {

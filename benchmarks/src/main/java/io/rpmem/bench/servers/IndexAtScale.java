@@ -161,7 +161,8 @@ public final class IndexAtScale {
                 true,
                 LongStream.range(firstMap, firstMap + blocks).toArray(),
                 Merging.GATHER,
-                Long.MAX_VALUE)
+                Long.MAX_VALUE,
+                0)
             .encode();
     long start = System.nanoTime();
     byte[] reply = RpcConnection.await(link.connection().call(request));

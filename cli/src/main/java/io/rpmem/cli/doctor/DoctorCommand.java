@@ -130,7 +130,7 @@ public final class DoctorCommand implements Callable<Integer> {
       network.memlock(
           fabric.get().pinsMemory(),
           Memlock.limitBytes(),
-          MediaChecks.pinnedBytes(devices, poolBytes));
+          MediaChecks.pinnedBytes(devices, poolBytes) * fabric.get().cardCount());
     } else {
       report.note("not checked, for lack of a card");
     }

@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
 
 /**
  * Leases the pages of one part of a fetch from some position on, a few ahead of the reader, and
@@ -121,6 +122,10 @@ final class Locator {
   private final Fetch fetch;
   private final Fetch.Part part;
   private final Route route;
+
+  /** It stays the same, because the pages share one stream, and so one of this side's cards. */
+  private final int card = ThreadLocalRandom.current().nextInt();
+
   private final Deque<Lease> leases = new ArrayDeque<>(PAGES_AHEAD);
 
   /** The size of each object before {@link #sized}. Shared with the locator that follows this. */
@@ -285,7 +290,8 @@ final class Locator {
             blocking,
             Arrays.copyOfRange(part.numbers, index, end),
             link.merging,
-            query.toByte() - skipBytes);
+            query.toByte() - skipBytes,
+            card);
     asking = true;
     fetch.context.locates.increment();
     long askedAtNanos = System.nanoTime();

@@ -114,7 +114,7 @@ public final class EmbeddedStore implements CachingStore {
             provider(),
             sameHostMapping ? "+mapped" : "",
             pool.isRegistered() ? "fi_read" : "staged-fi_read",
-            fabric.card().name(),
+            fabric.cardNames(),
             pool.place(),
             pool.limitBytes() >> 20,
             address);

@@ -6,7 +6,7 @@ import static io.rpmem.client.store.ByteFrames.PAYLOAD_BYTES;
 
 import io.rpmem.client.write.ObjectWriter;
 import io.rpmem.format.ObjectId;
-import io.rpmem.store.protocol.WriteRequest;
+import io.rpmem.store.protocol.SendRange;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.Arrays;
@@ -17,9 +17,10 @@ import java.util.Objects;
  * before. It may stay idle for any time. One thread.
  */
 public final class ObjectOutput extends OutputStream {
-  /** Bytes are handed on in units that, with their checksums, nearly fill one request. */
-  private static final int UNIT_BYTES =
-      WriteRequest.Append.MAX_PULL_BYTES / FRAME_BYTES * PAYLOAD_BYTES;
+  /**
+   * Bytes are handed on in units that, with their checksums, nearly fill a slot of the send buffer.
+   */
+  private static final int UNIT_BYTES = SendRange.MAX_BYTES / FRAME_BYTES * PAYLOAD_BYTES;
 
   /** A run sets room aside, so runs start small and grow with the object. */
   private static final long MIN_RUN_FRAMES = UNIT_BYTES / PAYLOAD_BYTES;
@@ -66,8 +67,10 @@ public final class ObjectOutput extends OutputStream {
       int part = UNIT_BYTES - buffered;
       drain();
       send(source, offset + done, part);
-      writer.flush();
       done += part;
+    }
+    if (done > 0) {
+      writer.flush();
     }
     makeRoom(length - done);
     System.arraycopy(source, offset + done, buffer, buffered, length - done);

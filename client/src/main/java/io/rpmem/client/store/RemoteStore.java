@@ -324,7 +324,7 @@ public final class RemoteStore implements CachingStore, SortingStore {
   }
 
   public String card() {
-    return fabric.card().name();
+    return fabric.cardNames();
   }
 
   /** What was committed stays on the servers. */

@@ -6,8 +6,8 @@ import io.rpmem.jni.RawMemory;
 import io.rpmem.store.lifetime.RefCount;
 import io.rpmem.store.lifetime.Teardown;
 import io.rpmem.store.media.PoolDefaults;
+import io.rpmem.store.protocol.SendRange;
 import io.rpmem.store.protocol.SendSource;
-import io.rpmem.store.protocol.WriteRequest;
 import io.rpmem.transport.Fabric;
 import io.rpmem.transport.IoBudget;
 import io.rpmem.transport.Region;
@@ -16,8 +16,12 @@ import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.UUID;
+import java.util.concurrent.ThreadLocalRandom;
 
 /**
  * Registered memory that servers pull a process's writes from, cut into slots. Thread-safe.
@@ -32,7 +36,9 @@ public final class SendBuffer implements AutoCloseable {
 
   final int slotBytes;
   final long address;
-  final SendSource source;
+
+  /** One for each card. */
+  private final List<SendSource> sources = new ArrayList<>();
 
   /** Whoever copies into the buffer holds this. */
   final RefCount users;
@@ -52,7 +58,7 @@ public final class SendBuffer implements AutoCloseable {
     }
     long bytes = Long.highestOneBit(Math.max(affordable, MIN_SLOTS * MIN_SLOT_BYTES));
     this.access = access;
-    slotBytes = (int) Math.min(WriteRequest.Append.MAX_PULL_BYTES, bytes / MIN_SLOTS);
+    slotBytes = (int) Math.min(SendRange.MAX_BYTES, bytes / MIN_SLOTS);
     slots = new SendSlots((int) (bytes / slotBytes));
 
     UUID shareId = shared ? UUID.randomUUID() : new UUID(0, 0);
@@ -68,9 +74,11 @@ public final class SendBuffer implements AutoCloseable {
       teardown.addFirst(regions::close);
       Region region = regions.register(address, bytes);
       long pid = shared ? ProcessHandle.current().pid() : 0;
-      source =
-          new SendSource(
-              regions.peer(), region.key(), region.remoteAddress(address), bytes, pid, shareId);
+      long remote = region.remoteAddress(address);
+      for (int card = 0; card < fabric.cardCount(); card++) {
+        sources.add(
+            new SendSource(regions.peer(card), region.key(card), remote, bytes, pid, shareId));
+      }
     } catch (IOException e) {
       teardown.close();
       throw e;
@@ -78,19 +86,28 @@ public final class SendBuffer implements AutoCloseable {
   }
 
   public boolean isShared() {
-    return source.pid() != 0;
+    return sources.get(0).pid() != 0;
+  }
+
+  /** Through any of the cards. */
+  SendSource source() {
+    return sources.get(ThreadLocalRandom.current().nextInt(sources.size()));
   }
 
   /** Returns a slot that is charged to those servers. */
   int take(List<Long> storeIds) throws IOException {
+    return take(storeIds, access.timeout().multipliedBy(2))
+        .orElseThrow(
+            () ->
+                new IOException(
+                    "The servers take writes too slowly. Add servers, or raise %s."
+                        .formatted(access.names().transport().timeout())));
+  }
+
+  /** The same, or none if the time runs out. */
+  OptionalInt take(List<Long> storeIds, Duration timeout) throws InterruptedIOException {
     try {
-      return slots
-          .take(storeIds, access.timeout().multipliedBy(2))
-          .orElseThrow(
-              () ->
-                  new IOException(
-                      "The servers take writes too slowly. Add servers, or raise %s."
-                          .formatted(access.names().transport().timeout())));
+      return slots.take(storeIds, timeout);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new InterruptedIOException("Interrupted while waiting for servers to take a write");

@@ -56,8 +56,8 @@ final class SendSlots {
       return waiter.slot;
     } catch (InterruptedException e) {
       if (waiter.slot.isPresent()) {
-        storeIds.forEach(this::discharge);
-        giveBack(waiter.slot.getAsInt());
+        storeIds.forEach(id -> discharge(id, 1));
+        giveBack(List.of(waiter.slot.getAsInt()));
       }
       throw e;
     } finally {
@@ -66,13 +66,13 @@ final class SendSlots {
     }
   }
 
-  /** A server needs one of its slots no more. */
-  void discharge(long storeId) {
-    change(() -> charged.compute(storeId, (id, count) -> count == 1 ? null : count - 1));
+  /** A server needs so many of its slots no more. */
+  void discharge(long storeId, int slots) {
+    change(() -> charged.compute(storeId, (id, count) -> count == slots ? null : count - slots));
   }
 
-  void giveBack(int slot) {
-    change(() -> free.addFirst(slot));
+  void giveBack(List<Integer> slots) {
+    change(() -> slots.forEach(free::addFirst));
   }
 
   private void change(Runnable change) {

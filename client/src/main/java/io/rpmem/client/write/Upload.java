@@ -8,15 +8,18 @@ import io.rpmem.format.index.RunTable;
 import io.rpmem.jni.RawMemory;
 import io.rpmem.store.protocol.Message;
 import io.rpmem.store.protocol.ObjectName;
+import io.rpmem.store.protocol.SendRange;
 import io.rpmem.store.protocol.ServerReply.Verdict;
 import io.rpmem.store.protocol.WriteRequest;
 import io.rpmem.transport.rpc.RpcConnection;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Deque;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Stream;
@@ -27,8 +30,10 @@ import java.util.zip.CRC32C;
  * fails is dropped, and the upload fails only with the last of them. One thread.
  */
 public final class Upload implements ObjectSink, AutoCloseable {
-  private static final int SLOTS_IN_FLIGHT = 8;
-  private static final int NO_SLOT = -1;
+  private static final int SLOTS_PER_APPEND = WriteRequest.Append.MAX_RANGES;
+
+  /** One append is being filled or answered while the others keep the link busy. */
+  private static final int SLOTS_IN_FLIGHT = 3 * SLOTS_PER_APPEND;
 
   private static final class Target {
     final ServerLink link;
@@ -41,17 +46,23 @@ public final class Upload implements ObjectSink, AutoCloseable {
     }
   }
 
+  /** A request, and how many slots it frees. The answer never fails. */
+  private record Sent(CompletableFuture<?> answer, int slots) {}
+
   private final SendBuffer buffer;
   private final ObjectName name;
   private final List<Target> targets = new ArrayList<>();
-  private final Deque<CompletableFuture<?>> inFlight = new ArrayDeque<>();
+  private final Deque<Sent> inFlight = new ArrayDeque<>();
   private final CRC32C crc = new CRC32C();
-  private int slot = NO_SLOT;
+  private int slotsInFlight;
 
-  /** Those that the slot is charged to. */
+  /** The slots of the next append. All are full but the last. */
+  private final List<Integer> slots = new ArrayList<>();
+
+  /** Those that the slots are charged to. */
   private List<Target> slotTargets = List.of();
 
-  private int slotUsedBytes;
+  private int unsentBytes;
   private long position;
   private boolean committed;
 
@@ -72,7 +83,7 @@ public final class Upload implements ObjectSink, AutoCloseable {
       target = new Target(link, ThreadLocalRandom.current().nextLong());
       answer =
           link.call(
-              new WriteRequest.Begin(target.writeId, name, mayOverflow, buffer.source),
+              new WriteRequest.Begin(target.writeId, name, mayOverflow, buffer.source()),
               Verdict.class);
     }
 
@@ -115,42 +126,49 @@ public final class Upload implements ObjectSink, AutoCloseable {
   public void write(byte[] source, int offset, int length) throws IOException {
 
     for (int done = 0; done < length; ) {
-      if (slot == NO_SLOT) {
-        awaitAllBut(SLOTS_IN_FLIGHT - 1);
-        slotTargets = sound().toList();
-        slot = buffer.take(slotTargets.stream().map(target -> target.link.storeId()).toList());
+      int used = unsentBytes % buffer.slotBytes;
+      if (used == 0) {
+        addSlot();
       }
-      int part = Math.min(length - done, buffer.slotBytes - slotUsedBytes);
+      int part = Math.min(length - done, buffer.slotBytes - used);
       // Piece by piece, so that the copy finds the bytes in the cache.
       crc.update(source, offset + done, part);
-      RawMemory.put(buffer.address + slotOffset() + slotUsedBytes, source, offset + done, part);
+      long slotAddress = buffer.address + offsetOf(slots.get(slots.size() - 1));
+      RawMemory.put(slotAddress + used, source, offset + done, part);
       done += part;
-      slotUsedBytes += part;
-      if (slotUsedBytes == buffer.slotBytes) {
+      unsentBytes += part;
+      if (unsentBytes == SLOTS_PER_APPEND * buffer.slotBytes) {
         flush();
       }
     }
     position += length;
   }
 
-  /** Sends the slot that is being filled. An idle upload must hold none, or others would starve. */
+  /** Sends the slots that have bytes. An idle upload must hold none, or others would starve. */
   @Override
   public void flush() {
-    if (slot == NO_SLOT) {
+    if (slots.isEmpty()) {
       return;
     }
-    int sent = slot;
+    List<Integer> sent = List.copyOf(slots);
+    List<SendRange> ranges = new ArrayList<>();
+    for (int slot : sent) {
+      int bytes = Math.min(unsentBytes, buffer.slotBytes);
+      ranges.add(new SendRange(offsetOf(slot), bytes));
+      unsentBytes -= bytes;
+    }
+    slots.clear();
     List<CompletableFuture<?>> pulls = new ArrayList<>();
     for (Target target : slotTargets) {
       pulls.add(
-          call(target, new WriteRequest.Append(target.writeId, slotOffset(), slotUsedBytes))
-              .thenRun(() -> buffer.slots.discharge(target.link.storeId())));
+          call(target, new WriteRequest.Append(target.writeId, ranges))
+              .thenRun(() -> buffer.slots.discharge(target.link.storeId(), sent.size())));
     }
-    slot = NO_SLOT;
-    slotUsedBytes = 0;
-    inFlight.addLast(
+    CompletableFuture<?> freed =
         CompletableFuture.allOf(pulls.toArray(CompletableFuture<?>[]::new))
-            .thenRun(() -> buffer.slots.giveBack(sent)));
+            .thenRun(() -> buffer.slots.giveBack(sent));
+    inFlight.addLast(new Sent(freed, sent.size()));
+    slotsInFlight += sent.size();
   }
 
   @Override
@@ -181,10 +199,8 @@ public final class Upload implements ObjectSink, AutoCloseable {
               + " more map tasks.");
     }
     for (Target target : targets) {
-      inFlight.addLast(
-          call(
-              target,
-              new WriteRequest.Commit(target.writeId, position, checksum(), table, expected)));
+      var commit = new WriteRequest.Commit(target.writeId, position, checksum(), table, expected);
+      inFlight.addLast(new Sent(call(target, commit), 0));
     }
     awaitAllBut(0);
     committed = true;
@@ -204,9 +220,9 @@ public final class Upload implements ObjectSink, AutoCloseable {
   /** Call once. */
   @Override
   public void close() {
-    if (slot != NO_SLOT) {
-      slotTargets.forEach(target -> buffer.slots.discharge(target.link.storeId()));
-      buffer.slots.giveBack(slot);
+    if (!slots.isEmpty()) {
+      slotTargets.forEach(target -> buffer.slots.discharge(target.link.storeId(), slots.size()));
+      buffer.slots.giveBack(slots);
     }
     if (!committed) {
       sound().forEach(target -> target.link.tell(new WriteRequest.Abort(target.writeId)));
@@ -218,7 +234,25 @@ public final class Upload implements ObjectSink, AutoCloseable {
     return targets.stream().filter(target -> target.failure == null);
   }
 
-  private long slotOffset() {
+  /** An upload that waited while it held slots could wait for another that does the same. */
+  private void addSlot() throws IOException {
+    OptionalInt spare =
+        slots.isEmpty() ? OptionalInt.empty() : buffer.take(slotStoreIds(), Duration.ZERO);
+    if (spare.isPresent()) {
+      slots.add(spare.getAsInt());
+      return;
+    }
+    flush();
+    awaitAllBut(SLOTS_IN_FLIGHT - SLOTS_PER_APPEND);
+    slotTargets = sound().toList();
+    slots.add(buffer.take(slotStoreIds()));
+  }
+
+  private List<Long> slotStoreIds() {
+    return slotTargets.stream().map(target -> target.link.storeId()).toList();
+  }
+
+  private long offsetOf(int slot) {
     return (long) slot * buffer.slotBytes;
   }
 
@@ -240,9 +274,12 @@ public final class Upload implements ObjectSink, AutoCloseable {
             });
   }
 
-  private void awaitAllBut(int calls) throws IOException {
-    while (inFlight.size() > calls) {
-      RpcConnection.await(inFlight.removeFirst());
+  /** For 0, it waits for every request. */
+  private void awaitAllBut(int keptSlots) throws IOException {
+    while (!inFlight.isEmpty() && (keptSlots == 0 || slotsInFlight > keptSlots)) {
+      Sent oldest = inFlight.removeFirst();
+      slotsInFlight -= oldest.slots;
+      RpcConnection.await(oldest.answer);
     }
     if (sound().findAny().isEmpty()) {
       throw new IOException(

@@ -23,7 +23,7 @@ class SendSlotsTest {
       OptionalInt slot = slots.take(List.of(SLOW, FAST), Duration.ZERO);
       if (slot.isPresent()) {
         stuck.add(slot.getAsInt());
-        slots.discharge(FAST);
+        slots.discharge(FAST, 1);
       }
     }
     assertThat(stuck).hasSize(22).doesNotHaveDuplicates();
@@ -33,14 +33,14 @@ class SendSlotsTest {
     for (int write = 0; write < 100; write++) {
       int slot = slots.take(List.of(FAST, OTHER), Duration.ZERO).orElseThrow();
       assertThat(stuck).doesNotContain(slot);
-      slots.discharge(FAST);
-      slots.discharge(OTHER);
-      slots.giveBack(slot);
+      slots.discharge(FAST, 1);
+      slots.discharge(OTHER, 1);
+      slots.giveBack(List.of(slot));
     }
     assertThat(waiting).isNotDone();
 
-    slots.discharge(SLOW);
-    slots.giveBack(stuck.get(0));
+    slots.discharge(SLOW, 1);
+    slots.giveBack(List.of(stuck.get(0)));
     assertThat(waiting.get()).isPresent();
   }
 }

@@ -21,7 +21,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Takes in one object's bytes: into slabs and, when the pool or the quota is full, to disk. It
- * fills one block at a time, and gives back the part that it has not used. One thread at a time.
+ * fills one block at a time, and gives back the part that it has not used. One thread at a time,
+ * but for {@link #reserve}.
  */
 public final class SlabWriter implements ObjectSink {
   private static final Logger LOG = LoggerFactory.getLogger(SlabWriter.class);
@@ -59,6 +60,7 @@ public final class SlabWriter implements ObjectSink {
   private long sealedBytes;
   private long expectedEnd;
   private long overflowBuffer;
+  private volatile boolean overflowed;
 
   // The memory being filled: that of the open block, or the overflow buffer if that is null.
   private SlabBlock open;
@@ -129,6 +131,34 @@ public final class SlabWriter implements ObjectSink {
       cursor += part;
     }
     pause();
+  }
+
+  /**
+   * Returns blocks of exactly that size in all, for bytes that are yet to arrive, or none if the
+   * object cannot take them from the pool ahead. The caller frees those that it does not append.
+   * Any thread, until the writer closes.
+   */
+  public List<SlabBlock> reserve(long bytes) throws IOException {
+    // A cache's and an allocation's limits are checked as their bytes are appended.
+    if (overflowed || name.kind().isEvictable() || mayExceedQuota()) {
+      return List.of();
+    }
+    return tenant.allocator().takeAll(bytes);
+  }
+
+  /** Takes over a reserved block that has been filled, even if this fails. */
+  public void append(SlabBlock filled) throws IOException {
+    crc.update(RawMemory.view(filled.address(), Math.toIntExact(filled.bytes())));
+    if (fileToExtend() == null) {
+      add(filled);
+    } else {
+      try {
+        overflow(filled.address(), filled.bytes());
+      } finally {
+        filled.free();
+      }
+    }
+    sealedBytes += filled.bytes();
   }
 
   @Override
@@ -257,7 +287,7 @@ public final class SlabWriter implements ObjectSink {
         crc.update(RawMemory.view(base, Math.toIntExact(used)));
       }
       if (open == null) {
-        overflow(used);
+        overflow(base, used);
       } else {
         add(open.trimmedTo(used));
       }
@@ -276,7 +306,8 @@ public final class SlabWriter implements ObjectSink {
     put(joined == null ? block : joined, joined != null);
   }
 
-  private void overflow(long bytes) throws IOException {
+  private void overflow(long address, long bytes) throws IOException {
+    overflowed = true;
     storage.pool().checkOpen();
     Quota quota = tenant.quota();
     if (!tenant.allocator().isAtQuota()) {
@@ -288,7 +319,9 @@ public final class SlabWriter implements ObjectSink {
           quota.limits().quotaBytes() >> 20);
     }
     DiskBlock extended = fileToExtend();
-    put(storage.overflow.write(extended, quota, base, bytes, mayExceedQuota()), extended != null);
+    put(
+        storage.overflow.write(extended, quota, address, bytes, mayExceedQuota()),
+        extended != null);
   }
 
   /** A record can name only one file, which has the object's end. Null if there is none. */

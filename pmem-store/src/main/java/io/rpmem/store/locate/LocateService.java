@@ -12,7 +12,6 @@ import io.rpmem.store.protocol.Request.Locate;
 import io.rpmem.store.protocol.ServerReply;
 import io.rpmem.transport.Fabric;
 import io.rpmem.transport.IoBudget;
-import io.rpmem.transport.Peer;
 import io.rpmem.transport.RegionServer;
 import io.rpmem.transport.rpc.RpcHandler;
 import java.io.IOException;
@@ -46,7 +45,7 @@ public final class LocateService implements RpcHandler {
   private final MergedCopies merged;
   private final long storeId;
   private final UUID bootId;
-  private final Peer peer;
+  private final RegionServer regions;
   private final StagingBuffer staging;
   private final ScheduledExecutorService workers;
   private final LeaseTable leases;
@@ -77,7 +76,7 @@ public final class LocateService implements RpcHandler {
     this.merged = merged;
     this.storeId = storeId;
     this.bootId = bootId;
-    this.peer = regions.peer();
+    this.regions = regions;
     this.workers = StoreThreads.start("rpmem-locate", resources.workers);
     this.leases = new LeaseTable(timeout.toNanos() / 2, workers);
     this.pins = new LeaseTable(Long.MAX_VALUE / 2, workers);
@@ -186,7 +185,7 @@ public final class LocateService implements RpcHandler {
             builder.hasExtents()
                 ? leases.grant(connectionId, builder.heapBytes(), () -> end(builder::release))
                 : 0;
-        reply.complete(builder.page(leaseId, leases.termNanos(), peer));
+        reply.complete(builder.page(leaseId, leases.termNanos(), regions.peer(locate.card())));
       }
     } catch (IOException | IndexOutOfBoundsException | ArithmeticException damagedOrMissing) {
       builder.release();

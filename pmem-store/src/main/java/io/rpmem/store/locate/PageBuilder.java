@@ -219,7 +219,8 @@ final class PageBuilder {
       }
       if (region != null && !gathers) {
         needsPin = true;
-        return addExtent(region.key(), region.remoteAddress(inPool.address() + from), bytes);
+        return addExtent(
+            region.key(request.card()), region.remoteAddress(inPool.address() + from), bytes);
       }
     }
     // Overflow cannot be mapped, and a page is read in one way only.
@@ -243,7 +244,8 @@ final class PageBuilder {
     long address = span.start() + stagedBytes;
     block.read(from, address, part);
     stagedBytes += part;
-    return addExtent(staging.region().key(), staging.region().remoteAddress(address), part);
+    Region region = staging.region();
+    return addExtent(region.key(request.card()), region.remoteAddress(address), part);
   }
 
   private int indexOf(PoolFile file) {

@@ -15,6 +15,7 @@ public sealed interface Request extends Message {
    * @param skipBytes how much of the first object's partitions the reader has already
    * @param blocking the reader is waiting, and will copy the page out and release it at once
    * @param maxBytes the most that the reader wants. With 0, it learns the first object's size.
+   * @param card any number, by which a store that has several cards chooses the one that serves
    */
   @SuppressWarnings("ArrayRecordComponent") // Boxed ids would cost an allocation for each object.
   record Locate(
@@ -27,7 +28,8 @@ public sealed interface Request extends Message {
       boolean blocking,
       @Bounds(max = MAX_OBJECTS) long[] numbers,
       Merging merging,
-      @Bounds(min = 0) long maxBytes)
+      @Bounds(min = 0) long maxBytes,
+      int card)
       implements Request, Checked {
     public static final UUID NO_MAPPING = new UUID(0, 0);
     public static final int MAX_OBJECTS = 4096;

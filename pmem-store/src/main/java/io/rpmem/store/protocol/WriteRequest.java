@@ -1,5 +1,7 @@
 package io.rpmem.store.protocol;
 
+import java.util.List;
+
 /** A step in writing an object to a server. A write lasts no longer than its connection. */
 public sealed interface WriteRequest extends Message {
   /**
@@ -10,13 +12,10 @@ public sealed interface WriteRequest extends Message {
   record Begin(long writeId, ObjectName name, boolean mayOverflow, SendSource source)
       implements WriteRequest {}
 
-  /** Has the server pull the write's next bytes. Once it has replied, that range is free again. */
-  record Append(
-      long writeId,
-      @Bounds(min = 0) long sourceOffset,
-      @Bounds(min = 1, max = MAX_PULL_BYTES) int bytes)
+  /** Has the server pull the write's next bytes. Once it has replied, the ranges are free again. */
+  record Append(long writeId, @Bounds(min = 1, max = MAX_RANGES) List<SendRange> ranges)
       implements WriteRequest {
-    public static final int MAX_PULL_BYTES = 1 << 20;
+    public static final int MAX_RANGES = 4;
   }
 
   /**

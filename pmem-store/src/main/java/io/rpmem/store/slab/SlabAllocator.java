@@ -112,6 +112,22 @@ public final class SlabAllocator {
     return take(wantedBytes, LEAST_BLOCK_BYTES);
   }
 
+  /** Returns blocks of exactly that size in all, or none if the pool or the quota is too full. */
+  public List<SlabBlock> takeAll(long bytes) throws IOException {
+    List<SlabBlock> blocks = new ArrayList<>();
+    long left = bytes;
+    try {
+      for (SlabBlock block; left > 0 && (block = take(left)) != null; left -= block.bytes()) {
+        blocks.add(block);
+      }
+      return left == 0 ? blocks : List.of();
+    } finally {
+      if (left > 0) {
+        blocks.forEach(SlabBlock::free);
+      }
+    }
+  }
+
   private synchronized SlabBlock take(long wantedBytes, long leastBytes) {
     long allowed = allowedBytes();
     if (allowed < Math.min(wantedBytes, LEAST_BLOCK_BYTES)) {

@@ -84,7 +84,7 @@ public final class MessageFuzzer {
             new ServerStatus.Use(
                 "app", 1, 2, 3, Limits.NONE, traffic, List.of(new CacheUse("t", 1, 2, 3, 4))));
     return List.of(
-        new Request.Locate(1, uuid, group, 0, 1, 0, true, pair, Merging.AHEAD, Long.MAX_VALUE),
+        new Request.Locate(1, uuid, group, 0, 1, 0, true, pair, Merging.AHEAD, Long.MAX_VALUE, 0),
         new Request.Release(1),
         new Request.Pin(group.object(1)),
         new Request.Unpin(1),
@@ -109,7 +109,7 @@ public final class MessageFuzzer {
         new WriteRequest.Begin(1, new ObjectName(id, 2, new byte[1]), true, source),
         new WriteRequest.Begin(1, value.toObjectName(2), true, source),
         new WriteRequest.Begin(1, AllocationNames.patch(1, 2, 3, 4), true, source),
-        new WriteRequest.Append(1, 2, 3),
+        new WriteRequest.Append(1, List.of(new SendRange(2, 3), new SendRange(9, 1))),
         new WriteRequest.Commit(1, 64, 0, runs, pair),
         new WriteRequest.Abort(1),
         new ObjectRequest.Delete(id),

@@ -91,7 +91,10 @@ class WireTest {
 
     assertRefused(
         new Page(1, 1, PEER, new long[] {2}, new long[] {0, 99, 2}, files, 0, 0), "outside");
-    assertRefused(new WriteRequest.Append(1, 0, 0), "Append.bytes must be from 1 to 1048576");
+    assertRefused(new WriteRequest.Append(1, List.of()), "Append.ranges");
+    assertRefused(
+        new WriteRequest.Append(1, List.of(new SendRange(0, 0))),
+        "SendRange.bytes must be from 1 to 1048576");
     assertRefused(new WriteRequest.Commit(1, 0, 0, new byte[0], new long[9]), "Commit.holders");
     assertRefused(new KeyRequest.FindTombstones("é".repeat(513)), "FindTombstones.from");
     assertRefused(new SortReply.Declined("x".repeat(1 << 20)), "Declined.reason");
@@ -120,7 +123,8 @@ class WireTest {
         random.nextBoolean(),
         random.longs(random.nextInt(10)).toArray(),
         List.of(Merging.values()).get(random.nextInt(Merging.values().length)),
-        random.nextLong(1L << 40));
+        random.nextLong(1L << 40),
+        random.nextInt());
   }
 
   private static Page page(Random random) {

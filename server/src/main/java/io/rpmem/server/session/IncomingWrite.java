@@ -6,13 +6,17 @@ import io.rpmem.server.tenant.Tenant;
 import io.rpmem.store.catalog.SlabWriter;
 import io.rpmem.store.catalog.TenantStore;
 import io.rpmem.store.lifetime.IoWork;
+import io.rpmem.store.lifetime.RefCount;
+import io.rpmem.store.protocol.SendRange;
 import io.rpmem.store.protocol.SendSource;
 import io.rpmem.store.protocol.ServerReply;
 import io.rpmem.store.protocol.ServerReply.Verdict;
 import io.rpmem.store.protocol.WriteRequest;
 import io.rpmem.transport.ReadStream;
+import io.rpmem.transport.rpc.RpcConnection;
 import java.io.IOException;
 import java.net.ProtocolException;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -25,19 +29,24 @@ import java.util.stream.LongStream;
  * step has failed, nothing is left of the object and every later step fails.
  */
 final class IncomingWrite {
-  private static final int MAX_QUEUED_APPENDS = 64;
+  private static final int MAX_QUEUED_PULLS = 64;
 
   final CompletableFuture<Void> permit;
   private final WriteAdmission admission;
   private final Tenant tenant;
   private final SendSource source;
   private final Set<FairShare.Grant> grants = ConcurrentHashMap.newKeySet();
-  private final AtomicInteger queuedAppends = new AtomicInteger();
+  private final AtomicInteger queuedPulls = new AtomicInteger();
   private final CompletableFuture<Void> over = new CompletableFuture<>();
   private final ReadStream stream;
+
+  /** The write itself, and each pull into slabs: those must stay the tenant's until it ends. */
+  private final RefCount users = new RefCount(this::release);
+
   private CompletableFuture<?> lastStep;
   private CompletableFuture<?> lastPull = CompletableFuture.completedFuture(null);
   private volatile IOException failedAppend;
+  private volatile boolean ended;
 
   // Set by the first step.
   private volatile SlabWriter writer;
@@ -85,49 +94,79 @@ final class IncomingWrite {
   }
 
   CompletableFuture<ServerReply> append(WriteRequest.Append request) throws ProtocolException {
+    List<SendRange> ranges = request.ranges();
+    // Among other tenants, a large grant would stand in the way of their small ones.
+    int rangesPerPull = tenant.writes.isAlone() ? ranges.size() : 1;
     if (writer == null
-        || request.sourceOffset() > source.bytes() - request.bytes()
-        || queuedAppends.incrementAndGet() > MAX_QUEUED_APPENDS) {
+        || ranges.stream().anyMatch(range -> range.offset() > source.bytes() - range.bytes())
+        || queuedPulls.addAndGet(ranges.size() / rangesPerPull) > MAX_QUEUED_PULLS) {
       throw new ProtocolException("An append is early, outside its buffer or one too many");
     }
     tenant.markActive();
-    FairShare.Grant grant = tenant.writes.ask(request.bytes());
+    CompletableFuture<ServerReply> last = null;
+    for (int at = 0; at < ranges.size(); at += rangesPerPull) {
+      last = queue(new Pull(source, ranges.subList(at, at + rangesPerPull)));
+    }
+    return last;
+  }
+
+  private CompletableFuture<ServerReply> queue(Pull pull) {
+    FairShare.Grant grant = tenant.writes.ask(pull.bytes);
     grants.add(grant);
-    if (over.isDone()) {
+    if (ended) {
       grant.end();
     }
+    boolean intoSlabs = shared == null && admission.pullsIntoSlabs && users.tryRetain();
     // The pull starts while earlier bytes are still being stored.
-    lastPull = CompletableFuture.allOf(lastPull, grant.ready()).thenRun(() -> pull(request, grant));
-    return step(() -> take(request, grant))
-        .whenComplete(
-            (reply, failure) -> {
-              grants.remove(grant);
-              grant.end();
-            });
+    CompletableFuture<CompletableFuture<Void>> started =
+        CompletableFuture.allOf(lastPull, grant.ready())
+            .handleAsync(
+                (result, failure) -> IoWork.inFuture(() -> start(pull, grant, intoSlabs)),
+                intoSlabs ? tenant.executor : Runnable::run);
+    lastPull = started;
+    CompletableFuture<Void> landed = started.thenCompose(reads -> reads);
+    lastStep = CompletableFuture.allOf(lastStep, landed);
+    CompletableFuture<ServerReply> reply =
+        step(() -> take(pull, grant, landed))
+            .whenComplete(
+                (done, failure) -> {
+                  grants.remove(grant);
+                  grant.end();
+                  if (intoSlabs) {
+                    pull.close();
+                    users.release();
+                  }
+                });
+    lastStep = reply;
+    return reply;
   }
 
-  private void pull(WriteRequest.Append request, FairShare.Grant grant) {
-    grant.carry(request.bytes());
+  /** Returns what the pull's step has to wait for. */
+  private CompletableFuture<Void> start(Pull pull, FairShare.Grant grant, boolean intoSlabs)
+      throws IOException {
+    grant.carry(pull.bytes);
     if (shared == null && !grant.isOver()) {
-      stream.add(
-          source.peer(),
-          source.key(),
-          source.remoteAddress() + request.sourceOffset(),
-          request.bytes());
-      stream.flush();
+      if (intoSlabs && pull.reserve(writer)) {
+        return pull.startIntoSlabs(admission.rings);
+      }
+      pull.startIntoRing(stream);
     }
+    return CompletableFuture.completedFuture(null);
   }
 
-  private ServerReply take(WriteRequest.Append request, FairShare.Grant grant) throws IOException {
-    queuedAppends.decrementAndGet();
+  private ServerReply take(Pull pull, FairShare.Grant grant, CompletableFuture<Void> landed)
+      throws IOException {
+    queuedPulls.decrementAndGet();
     if (grant.isOver()) {
       throw new IOException("The write has been aborted");
     }
     try {
-      long shift = request.sourceOffset() - writer.position();
-      SlabWriter.Bytes copy =
-          (address, bytes) -> shared.read(writer.position() + shift, address, bytes);
-      writer.append(shared == null ? stream::readFully : copy, request.bytes());
+      RpcConnection.await(landed);
+      if (shared == null) {
+        pull.appendFrom(stream, writer);
+      } else {
+        pull.appendFrom(shared, writer);
+      }
       return ServerReply.DONE;
     } catch (IOException e) {
       failedAppend = e;
@@ -147,7 +186,7 @@ final class IncomingWrite {
   }
 
   void abort() {
-    // This ends a pull that a step is waiting for.
+    // This ends a pull into the ring that a step is waiting for. One into slabs has to run out.
     admission.workers.execute(stream::close);
     permit.cancel(false);
     grants.forEach(FairShare.Grant::end);
@@ -162,14 +201,14 @@ final class IncomingWrite {
 
   private CompletableFuture<ServerReply> step(IoWork<ServerReply> work) {
     CompletableFuture<ServerReply> step =
-        CompletableFuture.allOf(lastStep, lastPull)
-            .handleAsync((result, failure) -> IoWork.inFuture(() -> run(work)), tenant.executor);
+        lastStep.handleAsync(
+            (result, failure) -> IoWork.inFuture(() -> run(work)), tenant.executor);
     lastStep = step;
     return step;
   }
 
   private ServerReply run(IoWork<ServerReply> work) throws IOException {
-    if (over.isDone()) {
+    if (ended) {
       throw failedMidway() ? failedAppend : new IOException("The write has ended");
     }
     try {
@@ -181,11 +220,16 @@ final class IncomingWrite {
   }
 
   private void finish() {
+    ended = true;
     stream.close();
+    grants.forEach(FairShare.Grant::end);
+    users.release();
+  }
+
+  private void release() {
     if (writer != null) {
       writer.close();
     }
     over.complete(null);
-    grants.forEach(FairShare.Grant::end);
   }
 }

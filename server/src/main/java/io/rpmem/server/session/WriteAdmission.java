@@ -6,6 +6,7 @@ import io.rpmem.format.Kind;
 import io.rpmem.server.tenant.WorkerPools;
 import io.rpmem.store.catalog.Storage;
 import io.rpmem.store.catalog.TenantStore;
+import io.rpmem.transport.Fabric;
 import io.rpmem.transport.RingGroup;
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
@@ -20,6 +21,12 @@ public final class WriteAdmission {
   final RingGroup rings;
   final WorkerPools workers;
 
+  /**
+   * Whether bytes are pulled straight into slabs. A card would have to pin each slab once more for
+   * each ring, so its bytes are copied from a ring. Either way, the server's CPU copies them once.
+   */
+  final boolean pullsIntoSlabs;
+
   /** Whether a client on this host may hand its bytes over in shared memory. */
   final boolean shares;
 
@@ -27,9 +34,14 @@ public final class WriteAdmission {
   private volatile boolean stopping;
 
   public WriteAdmission(
-      RingGroup rings, WorkerPools workers, boolean shares, BooleanSupplier draining) {
+      Fabric fabric,
+      RingGroup rings,
+      WorkerPools workers,
+      boolean shares,
+      BooleanSupplier draining) {
     this.rings = rings;
     this.workers = workers;
+    this.pullsIntoSlabs = !fabric.pinsMemory();
     this.shares = shares;
     this.draining = draining;
   }

@@ -67,7 +67,8 @@ final class Declarations {
           ValueType.list("cards, interfaces or subnets"),
           List.of(),
           "On `verbs`, a card on the executor's NUMA node. On `tcp`, the one with its address.",
-          "The cards to choose from, best first, such as `mlx5_0` or `10.1.0.0/16`.");
+          "The cards to choose from, best first, such as `mlx5_0` or `10.1.0.0/16`. `mlx5_0+mlx5_1`"
+              + " uses [both at once](deployment.md#several-cards).");
 
   static final Setting<PortRange> PORTS =
       declare(
