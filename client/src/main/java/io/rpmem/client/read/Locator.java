@@ -15,7 +15,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
-import java.util.concurrent.ThreadLocalRandom;
 
 /**
  * Leases the pages of one part of a fetch from some position on, a few ahead of the reader, and
@@ -124,7 +123,7 @@ final class Locator {
   private final Route route;
 
   /** It stays the same, because the pages share one stream, and so one of this side's cards. */
-  private final int card = ThreadLocalRandom.current().nextInt();
+  private final int card;
 
   private final Deque<Lease> leases = new ArrayDeque<>(PAGES_AHEAD);
 
@@ -151,6 +150,7 @@ final class Locator {
     this.fetch = fetch;
     this.part = part;
     this.route = route;
+    this.card = fetch.context.nextCard.getAndIncrement();
     this.objectBytes = objectBytes;
   }
 

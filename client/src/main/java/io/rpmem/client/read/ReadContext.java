@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.LongAdder;
 
 /** What the fetches of one store share: their settings, links and totals. Thread-safe. */
@@ -22,6 +23,7 @@ public final class ReadContext {
   final LongAdder inPlaceBytes = new LongAdder();
   final LongAdder mappedBytes = new LongAdder();
   final LongAdder mergedBytes = new LongAdder();
+  final AtomicInteger nextCard = new AtomicInteger();
   final LongAdder locates = new LongAdder();
   final RingGroup rings;
   final RetryPolicy retries;

@@ -21,7 +21,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.UUID;
-import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * Registered memory that servers pull a process's writes from, cut into slots. Thread-safe.
@@ -39,6 +39,8 @@ public final class SendBuffer implements AutoCloseable {
 
   /** One for each card. */
   private final List<SendSource> sources = new ArrayList<>();
+
+  private final AtomicInteger nextCard = new AtomicInteger();
 
   /** Whoever copies into the buffer holds this. */
   final RefCount users;
@@ -89,9 +91,9 @@ public final class SendBuffer implements AutoCloseable {
     return sources.get(0).pid() != 0;
   }
 
-  /** Through any of the cards. */
+  /** Through each card in turn. */
   SendSource source() {
-    return sources.get(ThreadLocalRandom.current().nextInt(sources.size()));
+    return sources.get(Math.floorMod(nextCard.getAndIncrement(), sources.size()));
   }
 
   /** Returns a slot that is charged to those servers. */
