@@ -3,6 +3,7 @@
 #include <libpmem.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
@@ -57,20 +58,39 @@ Error disk_error(int code) {
   return {EIO, "a write to its disk failed: " + std::generic_category().message(code)};
 }
 
-PMEMobjpool* create(const std::string& path, const std::string& layout, size_t bytes) {
-  // Reading a device's unsafe-shutdown count needs root. Readers' checksums find such damage.
+// Makes a pool of all of an existing file or device.
+PMEMobjpool* format(const std::string& path, const std::string& layout) {
   static std::once_flag configured;
   std::call_once(configured, [] {
+    // Reading a device's unsafe-shutdown count needs root. Readers' checksums find such damage.
     int enabled = 0;
     if (pmemobj_ctl_set(nullptr, "sds.at_create", &enabled) != 0) throw pool_error("sds.at_create");
+    // A release that lacks this setting only allocates the file a second time.
+    pmemobj_ctl_set(nullptr, "fallocate.at_create", &enabled);
   });
+  // Before 1.11, the call is not thread-safe.
+  static std::mutex creating;
+  const std::lock_guard lock(creating);
   msync_error = 0;
-  PMEMobjpool* pool = pmemobj_create(path.c_str(), layout.c_str(), bytes, S_IRUSR | S_IWUSR);
+  PMEMobjpool* pool = pmemobj_create(path.c_str(), layout.c_str(), 0, S_IRUSR | S_IWUSR);
   if (pool == nullptr) {
     const int code = errno;
     throw pool_error("pmemobj_create " + path, code);
   }
   return pool;
+}
+
+// libpmemobj would allocate the file under a lock that all pools share.
+PMEMobjpool* create(const std::string& path, const std::string& layout, size_t bytes) {
+  if (bytes == 0) return format(path, layout);
+  const PosixFile file(path, Access::kCreate);
+  try {
+    file.allocate(bytes);
+    return format(path, layout);
+  } catch (const Error&) {
+    unlink(path.c_str());
+    throw;
+  }
 }
 
 void prepare_to_open(const std::string& path, const std::string& layout) {

@@ -109,6 +109,12 @@ void PosixFile::write(const void* source, size_t bytes, uint64_t offset) const {
   }
 }
 
+void PosixFile::allocate(uint64_t bytes) const {
+  int code = EINTR;
+  while (code == EINTR) code = posix_fallocate(descriptor_, 0, static_cast<off_t>(bytes));
+  if (code != 0) throw system_error("posix_fallocate " + path_, code);
+}
+
 bool PosixFile::punch_hole(uint64_t offset, uint64_t bytes) const {
   return fallocate(descriptor_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
                    static_cast<off_t>(offset), static_cast<off_t>(bytes)) == 0;

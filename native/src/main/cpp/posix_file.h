@@ -36,6 +36,9 @@ class PosixFile {
   void read(void* target, size_t bytes, uint64_t offset) const;
   void write(const void* source, size_t bytes, uint64_t offset) const;
 
+  // Makes the file that long, with space for all of it.
+  void allocate(uint64_t bytes) const;
+
   // Gives a range's blocks back to the file system. False if that cannot be done.
   bool punch_hole(uint64_t offset, uint64_t bytes) const;
 

@@ -110,6 +110,7 @@ final class PerfListener implements RpcHandler {
         PerfProtocol.WINDOW_BYTES + Pool.MIN_BYTES,
         /* promisedBytes= */ 0,
         /* transportBytes= */ 0,
+        /* threads= */ 1,
         List.of(),
         Numa.currentNode(),
         timeout,

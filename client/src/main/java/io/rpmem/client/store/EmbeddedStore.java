@@ -225,6 +225,7 @@ public final class EmbeddedStore implements CachingStore {
         config.poolBytes(),
         config.promisedBytes(),
         fabric.budget().nativeBytes(fabric.pinsMemory()),
+        fabric.budget().threads(),
         localDirs(config),
         Numa.currentNode(),
         config.timeout(),

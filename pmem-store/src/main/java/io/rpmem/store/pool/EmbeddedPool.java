@@ -4,12 +4,14 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.rpmem.jni.ObjectPool;
+import io.rpmem.store.lifetime.IoWork;
 import io.rpmem.store.lifetime.StoreThreads;
 import io.rpmem.store.media.Device;
 import io.rpmem.store.media.Medium;
 import io.rpmem.store.media.PoolDefaults;
 import io.rpmem.transport.MemlockException;
 import io.rpmem.transport.RegionServer;
+import io.rpmem.transport.rpc.RpcConnection;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.file.Path;
@@ -19,15 +21,17 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A pool that ends with its process. It starts with one small file and adds the next in the
- * background, before writers need it. A file is fully allocated before it is mapped, so a lack of
- * space or memory stops growth and never raises SIGBUS. It has one tenant, so whole files are
- * registered. Thread-safe.
+ * A pool that ends with its process. It starts with one small file and adds more in the background,
+ * before writers need them. A file is fully allocated before it is mapped, so a lack of space or
+ * memory stops growth and never raises SIGBUS. It has one tenant, so whole files are registered.
+ * Thread-safe.
  */
 public final class EmbeddedPool extends Pool {
   private static final Logger LOG = LoggerFactory.getLogger(EmbeddedPool.class);
@@ -43,11 +47,17 @@ public final class EmbeddedPool extends Pool {
 
   private final RegionServer regions;
 
-  private final ExecutorService grower = StoreThreads.start("rpmem-pool-grower", 1);
+  private final ExecutorService grower;
   private final PoolSweeper sweeper;
 
-  /** Held while a file is added, so that none is added after {@link #close}. */
+  /** Held while files are added, so that none is added after {@link #close}. */
   private final Object volumeLock = new Object();
+
+  // Guarded by that lock.
+  private int nextNumber;
+  private int steps;
+
+  private volatile long lastStepBytes;
 
   private volatile boolean registers;
   private volatile boolean growing;
@@ -63,6 +73,7 @@ public final class EmbeddedPool extends Pool {
     this.volumes = volumes;
 
     this.regions = regions;
+    this.grower = StoreThreads.start("rpmem-pool-grower", config.threads());
     this.sweeper = PoolSweeper.start(config.entries(), config.localDirs());
     afterUnmapping(() -> volumes.forEach(Volume::close));
   }
@@ -109,10 +120,7 @@ public final class EmbeddedPool extends Pool {
 
   private void start(boolean pinsMemory) throws IOException {
     registers = !pinsMemory || medium().isPinnable();
-    PoolFile first = addFile();
-    if (medium().isWorthPopulating()) {
-      grower.execute(holding(() -> populate(first)));
-    }
+    populate(addFiles());
   }
 
   private static void checkSize(PoolConfig config) throws IOException {
@@ -229,8 +237,15 @@ public final class EmbeddedPool extends Pool {
     return (left - size < MIN_BYTES ? left : size) & -FILE_ALIGNMENT_BYTES;
   }
 
+  /** One thread allocates only a few GB/s. A step at most doubles the pool. */
+  private long nextFileCount(long eachBytes) {
+    long held = fileBytes();
+    long fitting = Math.min(held, limitBytes() - held) / eachBytes;
+    return medium() == Medium.DEVDAX ? 1 : Math.max(1, Math.min(config.threads(), fitting));
+  }
+
   private void growAhead() {
-    if (spareBytes() < files.get(files.size() - 1).bytes() / 2) {
+    if (spareBytes() < lastStepBytes / 2) {
       startGrowing();
     }
   }
@@ -263,9 +278,9 @@ public final class EmbeddedPool extends Pool {
   }
 
   private void grow() {
-    PoolFile file = null;
+    List<PoolFile> added = List.of();
     try {
-      file = addFile();
+      added = addFiles();
       growthFailure = null;
     } catch (IOException e) {
       growthFailure = e.getMessage();
@@ -273,36 +288,42 @@ public final class EmbeddedPool extends Pool {
     } finally {
       synchronized (this) {
         growing = false;
-        retryAtNanos = System.nanoTime() + (file == null ? RETRY_NANOS : 0);
+        retryAtNanos = System.nanoTime() + (added.isEmpty() ? RETRY_NANOS : 0);
         notifyAll();
       }
     }
-    if (file != null && medium().isWorthPopulating()) {
-      populate(file);
+    populate(added);
+  }
+
+  /** Writers may already use the files, and the next ones matter more. */
+  private void populate(List<PoolFile> added) {
+    if (medium().isWorthPopulating()) {
+      for (PoolFile file : added) {
+        grower.execute(holding(() -> file.populate(() -> !isClosed() && !growing)));
+      }
     }
   }
 
-  /** Writers may already use the file, and the next file matters more. */
-  private void populate(PoolFile file) {
-    file.populate(() -> !isClosed() && !growing);
-  }
-
-  private PoolFile addFile() throws IOException {
+  /** Returns at least one. */
+  private List<PoolFile> addFiles() throws IOException {
     synchronized (volumeLock) {
       IOException failure =
           new IOException(
               medium() == Medium.TMPFS
                   ? place()
-                      + " or the memory of the host or container is running out. Enlarge it, or raise "
+                      + " or the memory of the host or container is running out. Enlarge it, or"
+                      + " raise "
                       + settings().memory()
                   : place() + " is running out of space. Add to " + settings().place());
       for (Volume volume : isClosed() ? List.<Volume>of() : nearestInTurn()) {
         try {
-          long bytes = volume.offerBytes(nextFileBytes());
-          if (bytes >= MIN_BYTES) {
-            PoolFile file = register(volume, volume.create(files.size(), bytes));
-            files.add(file);
-            return file;
+          long wanted = nextFileBytes();
+          long count = nextFileCount(wanted);
+          long offer = volume.offerBytes(wanted * count);
+          if (offer >= MIN_BYTES) {
+            return count > 1 && offer >= wanted
+                ? addFiles(volume, offer / wanted, wanted)
+                : addFiles(volume, 1, offer);
           }
         } catch (IOException e) {
           failure = e;
@@ -312,9 +333,37 @@ public final class EmbeddedPool extends Pool {
     }
   }
 
+  /** Creates them side by side, and throws only if none can be added. */
+  private List<PoolFile> addFiles(Volume volume, long count, long bytes) throws IOException {
+    List<CompletableFuture<PoolFile>> creations = new ArrayList<>();
+    while (creations.size() < count) {
+      int number = nextNumber++;
+      Executor thread = creations.size() < count - 1 ? grower : Runnable::run;
+      creations.add(
+          CompletableFuture.supplyAsync(
+              () -> IoWork.inFuture(() -> volume.create(number, bytes)), thread));
+    }
+    List<PoolFile> added = new ArrayList<>();
+    IOException failure = null;
+    for (CompletableFuture<PoolFile> creation : creations) {
+      try {
+        added.add(register(volume, RpcConnection.await(creation)));
+      } catch (IOException e) {
+        failure = e;
+      }
+    }
+    if (added.isEmpty()) {
+      throw failure;
+    }
+    steps++;
+    lastStepBytes = bytes * added.size();
+    files.addAll(added);
+    return added;
+  }
+
   private List<Volume> nearestInTurn() {
     List<Volume> order = new ArrayList<>(volumes);
-    Collections.rotate(order, -files.size());
+    Collections.rotate(order, -steps);
     order.sort(
         Comparator.comparingInt(v -> VolumeSelector.distance(v.device(), config.numaNode())));
     return order;

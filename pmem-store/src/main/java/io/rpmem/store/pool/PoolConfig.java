@@ -11,6 +11,7 @@ import java.util.List;
  * @param bytes the most that the pool grows to, or 0 for the default
  * @param promisedBytes memory that a pool of the default size leaves to others
  * @param transportBytes what buffers and connections may take, which a pool on tmpfs leaves free
+ * @param threads how many files may be allocated at once
  * @param localDirs the default place where shared memory is scarce
  * @param numaNode the node that this process is bound to, or -1
  */
@@ -19,6 +20,7 @@ public record PoolConfig(
     long bytes,
     long promisedBytes,
     long transportBytes,
+    int threads,
     List<Path> localDirs,
     int numaNode,
     Duration timeout,

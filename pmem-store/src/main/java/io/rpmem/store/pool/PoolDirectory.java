@@ -35,7 +35,7 @@ final class PoolDirectory implements Volume {
   private final long storeId;
   private final Jvm jvm;
   private final PosixFile lock;
-  private boolean hasFile;
+  private volatile boolean hasFile;
 
   private PoolDirectory(Device device, String name, long storeId, Jvm jvm, PosixFile lock) {
     this.jvm = jvm;

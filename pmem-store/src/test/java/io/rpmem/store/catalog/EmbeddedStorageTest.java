@@ -210,6 +210,7 @@ class EmbeddedStorageTest {
             poolBytes,
             0,
             0,
+            1,
             List.of(),
             -1,
             timeout,

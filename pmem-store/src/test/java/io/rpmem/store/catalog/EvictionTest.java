@@ -422,6 +422,7 @@ class EvictionTest {
                 bytes,
                 0,
                 0,
+                1,
                 List.of(),
                 -1,
                 Duration.ofSeconds(30),

@@ -119,6 +119,7 @@ class VolumeTest {
         bytes,
         promisedBytes,
         0,
+        1,
         List.of(directory),
         -1,
         Duration.ofMinutes(1),
