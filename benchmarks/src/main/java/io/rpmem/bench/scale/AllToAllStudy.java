@@ -19,6 +19,7 @@ public record AllToAllStudy(Network network) {
 
   private static final int SLOTS = 4;
   private static final int TASKS = 8;
+  private static final int TINY_TASKS = 200;
   private static final double TARGET = 0.85;
   private static final StoreHost.Layout LAYOUT =
       new StoreHost.Layout(HOSTS, 4, HOSTS * TASKS, 128 << 10);
@@ -53,8 +54,17 @@ public record AllToAllStudy(Network network) {
               "Share of the links: packets in the first second",
               "Data in the whole stage",
               "Target");
-      for (int stage = 0; stage <= repeats; stage++) {
-        measure(stage == 0 ? "The JVMs' first" : Integer.toString(stage), hosts, addresses, table);
+      measure("The JVMs' first", hosts, addresses, table);
+      measure("Their second", hosts, addresses, table);
+      // Each host has an eighth of a core, on which its JIT compiler would fill the first second.
+      for (HostProcess host : hosts) {
+        host.start(new Stage(addresses, 0, TINY_TASKS, SLOTS, /* tiny= */ true));
+      }
+      for (HostProcess host : hosts) {
+        host.reply(StageCost.class);
+      }
+      for (int stage = 1; stage <= repeats; stage++) {
+        measure("Warm, " + stage, hosts, addresses, table);
       }
       return table;
     }

@@ -36,8 +36,16 @@ final class StoreHost {
 
   record Started(List<String> addresses, String mediumAndProvider) {}
 
-  /** Has {@code slots} threads read partitions from those stores, which are the first of all. */
-  record Stage(List<String> addresses, int firstPartition, int partitions, int slots) {}
+  /**
+   * Has {@code slots} threads read partitions from those stores, which are the first of all. {@code
+   * tiny} reads a second shuffle, of a few bytes, which only exercises the code.
+   */
+  record Stage(
+      List<String> addresses, int firstPartition, int partitions, int slots, boolean tiny) {
+    Stage(List<String> addresses, int firstPartition, int partitions, int slots) {
+      this(addresses, firstPartition, partitions, slots, false);
+    }
+  }
 
   record StageCost(double seconds, double waitSeconds, long locates) {}
 
@@ -46,6 +54,7 @@ final class StoreHost {
 
   private final Layout layout;
   private final RandomShuffle shuffle;
+  private final RandomShuffle tiny;
   private final List<EmbeddedStore> stores = new ArrayList<>();
 
   private StoreHost(Setup setup) throws IOException {
@@ -53,6 +62,7 @@ final class StoreHost {
     shuffle =
         new RandomShuffle(
             0, layout.stores * layout.mapsPerStore, layout.partitions, layout.segmentBytes);
+    tiny = new RandomShuffle(1, shuffle.maps(), 1, 64);
     long poolBytes = (8L << 20) + shuffle.bytes() / layout.stores * 5 / 4;
     for (int number = setup.first; number < setup.first + setup.count; number++) {
       Path folder = Files.createDirectory(Path.of(setup.folder, "store" + number));
@@ -69,8 +79,10 @@ final class StoreHost {
         stores.add(client.embed(config, () -> {}));
       }
       for (int map = 0; map < layout.mapsPerStore; map++) {
-        shuffle.write(
-            stores.get(stores.size() - 1), number * layout.mapsPerStore + map, bytes -> {});
+        for (RandomShuffle each : List.of(shuffle, tiny)) {
+          each.write(
+              stores.get(stores.size() - 1), number * layout.mapsPerStore + map, bytes -> {});
+        }
       }
     }
   }
@@ -94,10 +106,11 @@ final class StoreHost {
   }
 
   private StageCost read(Stage stage) throws IOException, InterruptedException {
+    RandomShuffle read = stage.tiny ? tiny : shuffle;
     for (int map = 0; map < stage.addresses.size() * layout.mapsPerStore; map++) {
-      shuffle.place(map, stage.addresses.get(map / layout.mapsPerStore));
+      read.place(map, stage.addresses.get(map / layout.mapsPerStore));
     }
-    List<Source> sources = shuffle.sources().subList(0, stage.addresses.size());
+    List<Source> sources = read.sources().subList(0, stage.addresses.size());
     EmbeddedStore reader = stores.get(0);
     long locates = reader.stats().locates();
     LongAdder waitNanos = new LongAdder();
@@ -106,8 +119,9 @@ final class StoreHost {
             .run(
                 stage.partitions,
                 task -> {
-                  int partition = (stage.firstPartition + task) % layout.partitions;
-                  waitNanos.add(shuffle.read(reader, partition, sources, bytes -> {}));
+                  int partition =
+                      stage.tiny ? 0 : (stage.firstPartition + task) % layout.partitions;
+                  waitNanos.add(read.read(reader, partition, sources, bytes -> {}));
                 });
     return new StageCost(seconds, waitNanos.sum() / 1e9, reader.stats().locates() - locates);
   }
