@@ -62,8 +62,8 @@ final class BenchCommand implements Callable<Integer> {
         "link (reads from a pool), store-sort, merge, spills (to a pool), index (100 million"
             + " segments),",
         "flood (weights and quotas), peers (500 stores), all-to-all, server-faults (30 servers),",
-        "cards (two at once), full-pool, slots (32 in each executor), growth (ten times the maps"
-            + " and reducers),",
+        "cards (two at once), full-pool, slots (32 in each executor),",
+        "growth (ten times the maps and reducers),",
         "kmeans, cached-table and cache-loss (cache() in the pool),",
         "file-link, file-loopback and file-sorts (rpmem:// and HDFS),",
         "and, from S3: input-cache, input-cache-by-day, cache-pressure, shared-cache and indexes.",
