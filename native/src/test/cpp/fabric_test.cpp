@@ -167,7 +167,7 @@ TEST_F(FabricTest, ReadsFromMorePeersAtOnceThanStayConnected) {
 
 TEST_F(FabricTest, AHostThatDoesNotAnswerHoldsUpNoOtherPeer) {
   const std::string absent = setting("RPMEM_TEST_ABSENT_IP", "");
-  if (absent.empty()) GTEST_SKIP() << "It needs RPMEM_TEST_ABSENT_IP, an unused address on the link";
+  if (absent.empty()) GTEST_SKIP() << "It needs an unused address in RPMEM_TEST_ABSENT_IP";
   expect_good_read();
   initiator_.submit({absent, 1, 1}, {7, false, local_.start + 100, descriptor_, {extent(0, 8)}});
   ASSERT_EQ(run(peer(), false, {extent(0, 8)}).id, 1U);

@@ -118,13 +118,12 @@ final class IncomingWrite {
     }
     boolean intoSlabs = shared == null && admission.pullsIntoSlabs && users.tryRetain();
     // The pull starts while earlier bytes are still being stored.
-    CompletableFuture<CompletableFuture<Void>> started =
+    lastPull =
         CompletableFuture.allOf(lastPull, grant.ready())
             .handleAsync(
                 (result, failure) -> IoWork.inFuture(() -> start(pull, grant, intoSlabs)),
                 intoSlabs ? tenant.executor : Runnable::run);
-    lastPull = started;
-    CompletableFuture<Void> landed = started.thenCompose(reads -> reads);
+    CompletableFuture<Void> landed = lastPull.thenCompose(started -> pull.landed());
     lastStep = CompletableFuture.allOf(lastStep, landed);
     CompletableFuture<ServerReply> reply =
         step(() -> take(pull, grant, landed))
@@ -141,17 +140,16 @@ final class IncomingWrite {
     return reply;
   }
 
-  /** Returns what the pull's step has to wait for. */
-  private CompletableFuture<Void> start(Pull pull, FairShare.Grant grant, boolean intoSlabs)
-      throws IOException {
+  private Void start(Pull pull, FairShare.Grant grant, boolean intoSlabs) throws IOException {
     grant.carry(pull.bytes);
     if (shared == null && !grant.isOver()) {
       if (intoSlabs && pull.reserve(writer)) {
-        return pull.startIntoSlabs(admission.rings);
+        pull.startIntoSlabs(admission.rings);
+      } else {
+        pull.startIntoRing(stream);
       }
-      pull.startIntoRing(stream);
     }
-    return CompletableFuture.completedFuture(null);
+    return null;
   }
 
   private ServerReply take(Pull pull, FairShare.Grant grant, CompletableFuture<Void> landed)

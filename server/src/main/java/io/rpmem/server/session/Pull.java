@@ -25,6 +25,7 @@ final class Pull {
   private final SendSource source;
   private final Deque<SendRange> ranges;
   private final Deque<SlabBlock> reserved = new ArrayDeque<>();
+  private final List<CompletableFuture<Void>> reads = new ArrayList<>();
 
   /** How much of the first range has been taken. */
   private long taken;
@@ -40,12 +41,14 @@ final class Pull {
     return reserved.addAll(writer.reserve(bytes));
   }
 
-  /** The future ends when no read touches the reserved blocks any more, even if one has failed. */
-  CompletableFuture<Void> startIntoSlabs(RingGroup rings) {
-    List<CompletableFuture<Void>> reads = new ArrayList<>();
+  void startIntoSlabs(RingGroup rings) {
     for (SlabBlock block : reserved) {
       reads.add(rings.readInto(source.peer(), nextExtents(block.bytes()), block.address()));
     }
+  }
+
+  /** Ends when no read touches the reserved blocks any more, even if one has failed. */
+  CompletableFuture<Void> landed() {
     return CompletableFuture.allOf(reads.toArray(CompletableFuture<?>[]::new));
   }
 
