@@ -11,7 +11,7 @@ import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class GrowthTest {
+class PoolGrowthTest {
   private static final long MIB = 1 << 20;
 
   @TempDir Path directory;
