@@ -46,6 +46,10 @@ guest_initramfs() {
   (cd "$folder" && find . | cpio --quiet -o -H newc)
 }
 
+# The guest shares the host's cycle counter. Its kernel would time that against an emulated timer,
+# and on a busy host get a clock that runs several times too fast. BogoMIPS is twice the rate in MHz.
+cycle_counter_khz() { awk '/^bogomips/ {print int($3 * 500); exit}' /proc/cpuinfo; }
+
 # in_guest SECONDS RESULTS_FOLDER COMMAND...: runs the command as root in a new guest, and returns
 # its status. The guest can change no file of the host outside RESULTS_FOLDER, its /results.
 # GUEST_CPUS=2 gives the second NUMA node a processor, and doubles the cost of emulation.
@@ -82,7 +86,7 @@ in_guest() (
     -device virtio-rng-pci -serial stdio \
     -kernel "$kernel"/boot/vmlinuz-* -initrd "$scratch/initramfs.cpio" \
     -append "console=ttyS0 quiet loglevel=3 panic=-1 mitigations=off tsc=reliable numa_balancing=disable \
-      init_on_alloc=0 cryptomgr.notests" </dev/null &
+      init_on_alloc=0 cryptomgr.notests tsc_early_khz=$(cycle_counter_khz)" </dev/null &
   qemu=$!
   wait "$qemu" || die "the guest did not start, or did not finish within $seconds s."
   [[ -s $results/status ]] || die "the guest stopped before its command ended."
