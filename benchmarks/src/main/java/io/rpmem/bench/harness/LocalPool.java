@@ -1,10 +1,8 @@
 package io.rpmem.bench.harness;
 
-import static java.util.stream.Collectors.joining;
-
+import io.rpmem.bench.servers.LoopbackServers;
 import io.rpmem.testkit.ServerProcess;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -13,33 +11,23 @@ import java.util.Map;
 final class LocalPool implements AutoCloseable {
   static final String PREFIX = "spark.shuffle.rpmem.";
 
-  private final List<ServerProcess> servers = new ArrayList<>();
+  private final LoopbackServers servers;
 
   LocalPool(Cluster cluster, int count, long poolBytes) throws IOException {
     if (!cluster.isLocal()) {
       throw new RunFailedException(
           "this work starts servers on this machine's loopback, so it cannot run with --master.");
     }
-    try {
-      while (servers.size() < count) {
-        // To a writer, each loopback address is another host.
-        String host = "127.0.0." + (servers.size() + 1);
-        servers.add(
-            ServerProcess.onTmpfs(
-                List.of(), cluster.dist(), cluster.scratch().getParent(), host, poolBytes));
-      }
-    } catch (IOException e) {
-      close();
-      throw e;
-    }
+    servers =
+        LoopbackServers.start(
+            List.of(), cluster.dist(), cluster.scratch().getParent(), count, poolBytes);
   }
 
   /** The settings that use these servers. {@code more} are pairs of our names and their values. */
   Map<String, String> conf(String store, int replicas, String... more) {
     Map<String, String> conf = new HashMap<>();
     conf.put(PREFIX + "store", store);
-    conf.put(
-        PREFIX + "servers", servers.stream().map(ServerProcess::address).collect(joining(",")));
+    conf.put(PREFIX + "servers", servers.addresses());
     conf.put(PREFIX + "replicas", Integer.toString(replicas));
     for (int at = 0; at < more.length; at += 2) {
       conf.put(PREFIX + more[at], more[at + 1]);
@@ -48,11 +36,11 @@ final class LocalPool implements AutoCloseable {
   }
 
   double cpuSeconds() {
-    return servers.stream().mapToDouble(ServerProcess::cpuSeconds).sum();
+    return servers.processes().stream().mapToDouble(ServerProcess::cpuSeconds).sum();
   }
 
   @Override
   public void close() {
-    servers.forEach(ServerProcess::close);
+    servers.close();
   }
 }

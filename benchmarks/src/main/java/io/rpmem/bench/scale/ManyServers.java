@@ -1,8 +1,7 @@
 package io.rpmem.bench.scale;
 
-import static java.util.stream.Collectors.joining;
-
 import io.rpmem.bench.servers.BareClients;
+import io.rpmem.bench.servers.LoopbackServers;
 import io.rpmem.client.cluster.Access;
 import io.rpmem.client.cluster.Application;
 import io.rpmem.client.cluster.ServerAdmin;
@@ -26,28 +25,24 @@ final class ManyServers implements Closeable {
   private static final Access ACCESS =
       new Access(Optional.empty(), Duration.ofSeconds(10), Duration.ofSeconds(120));
 
-  final List<ServerProcess> processes = new ArrayList<>();
+  private final LoopbackServers servers;
   private final List<RemoteStore> clients = new ArrayList<>();
-  private final ServerAdmin admin = new ServerAdmin(ACCESS);
+  private final ServerAdmin admin;
 
   ManyServers(Path dist, Path scratch, int count, long poolBytes) throws IOException {
     List<String> launcher = List.of("env", "RPMEM_JAVA_OPTS=" + Child.QUICK_START);
-    try {
-      while (processes.size() < count) {
-        // To a writer, each loopback address is another host.
-        String host = "127.0.0." + (processes.size() + 1);
-        processes.add(ServerProcess.onTmpfs(launcher, dist, scratch, host, poolBytes));
-      }
-    } catch (IOException e) {
-      close();
-      throw e;
-    }
+    servers = LoopbackServers.start(launcher, dist, scratch, count, poolBytes);
+    admin = new ServerAdmin(ACCESS);
+  }
+
+  List<ServerProcess> processes() {
+    return servers.processes();
   }
 
   /** Returns the one executor of a new application. */
   RemoteStore newApplication(String name) throws IOException {
-    String list = processes.stream().map(ServerProcess::address).collect(joining(","));
-    var application = new Application(name, UUID.randomUUID(), list, BareClients.TIMEOUT);
+    var application =
+        new Application(name, UUID.randomUUID(), servers.addresses(), BareClients.TIMEOUT);
     try (var client = BareClients.client("127.0.0.1")) {
       clients.add(client.pool(application, REPLICAS, ACCESS, () -> {}));
     }
@@ -57,7 +52,7 @@ final class ManyServers implements Closeable {
   /** What the servers that still run have been asked so far. */
   long requests() throws IOException {
     long requests = 0;
-    for (ServerProcess server : processes) {
+    for (ServerProcess server : processes()) {
       requests += server.isRunning() ? status(server).requests() : 0;
     }
     return requests;
@@ -79,6 +74,6 @@ final class ManyServers implements Closeable {
   public void close() {
     clients.forEach(RemoteStore::close);
     admin.close();
-    processes.forEach(ServerProcess::close);
+    servers.close();
   }
 }

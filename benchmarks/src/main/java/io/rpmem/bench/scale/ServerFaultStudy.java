@@ -53,8 +53,8 @@ public final class ServerFaultStudy {
       read("Read them", shuffle);
     }
     write("Write 256 maps of 4 MiB", new RandomShuffle(2, 256, 1, 4 << 20));
-    ServerProcess drained = servers.processes.get(0);
-    try (Child slow = slowDown(servers.processes.get(2), scratch)) {
+    ServerProcess drained = servers.processes().get(0);
+    try (Child slow = slowDown(servers.processes().get(2), scratch)) {
       write("The same, with one server slow", new RandomShuffle(3, 256, 1, 4 << 20));
       String drain = "Drain another, of %,d maps".formatted(servers.status(drained).maps());
       long before = servers.requests();
@@ -63,7 +63,7 @@ public final class ServerFaultStudy {
       double seconds = (System.nanoTime() - start) / 1e9;
       table.add(drain, "%.2f".formatted(seconds), "%,d".formatted(servers.requests() - before), "");
       drained.kill();
-      servers.processes.get(1).kill();
+      servers.processes().get(1).kill();
       for (RandomShuffle shuffle : shuffles) {
         read("Stop it, kill a third, and read the %,d maps".formatted(shuffle.maps()), shuffle);
       }

@@ -124,7 +124,6 @@ public final class Upload implements ObjectSink, AutoCloseable {
 
   @Override
   public void write(byte[] source, int offset, int length) throws IOException {
-
     for (int done = 0; done < length; ) {
       int used = unsentBytes % buffer.slotBytes;
       if (used == 0) {

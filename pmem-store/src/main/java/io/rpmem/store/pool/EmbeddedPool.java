@@ -71,7 +71,6 @@ public final class EmbeddedPool extends Pool {
     super(devicesOf(volumes), config.storeId(), limitBytes, config.settings());
     this.config = config;
     this.volumes = volumes;
-
     this.regions = regions;
     this.grower = StoreThreads.start("rpmem-pool-grower", config.threads());
     this.sweeper = PoolSweeper.start(config.entries(), config.localDirs());
@@ -259,7 +258,6 @@ public final class EmbeddedPool extends Pool {
   }
 
   private synchronized boolean awaitFile(int filesSeen) throws InterruptedIOException {
-
     try {
       while (files.size() == filesSeen && !isClosed()) {
         // Each time, because the growth that was under way may have added a file already seen.
