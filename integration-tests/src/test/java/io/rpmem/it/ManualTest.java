@@ -52,9 +52,10 @@ class ManualTest {
     Path clone = terminal.freshClone();
 
     terminal.run(clone, Page.read(clone.resolve("README.md")).steps());
-    for (String page : List.of("docs/input-cache.md", "docs/cache.md", "docs/file-systems.md")) {
-      String example = Files.readString(clone.resolve(page)).split("\n\\[Performance", 2)[0];
-      terminal.run(clone, Page.parse(example).steps());
+    for (String page : List.of("input-cache", "cache", "file-systems")) {
+      String text = Files.readString(clone.resolve("docs/" + page + ".md"));
+      String example = text.split("\n\\[Performance", 2)[0];
+      terminal("page-" + page).run(clone, Page.parse(example).steps());
     }
     terminal("getting-started").run(clone, Page.read(clone.resolve(GETTING_STARTED)).steps());
   }
