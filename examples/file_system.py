@@ -7,3 +7,4 @@ TABLE = "rpmem://demo/numbers"
 spark = SparkSession.builder.appName("file system").getOrCreate()
 spark.range(1_000_000).write.mode("overwrite").parquet(TABLE)
 print(f"{TABLE} has {spark.read.parquet(TABLE).count()} rows")
+spark.stop()

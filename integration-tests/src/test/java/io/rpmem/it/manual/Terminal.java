@@ -22,6 +22,8 @@ public final class Terminal {
   public static final Path CHECKOUT = SparkInstall.productJar().resolve("../../..").normalize();
 
   private static final Pattern STARTS_SPARK = Pattern.compile("spark-submit|\\.session\\(");
+  private static final Pattern USES_STORE =
+      Pattern.compile("(RPMem Shuffle|rpmem://\\w+): medium=");
 
   private final SparkInstall spark;
   private final Path logs;
@@ -45,7 +47,7 @@ public final class Terminal {
 
   /**
    * Each command must succeed, each step must print what it says, and each that starts Spark must
-   * shuffle through the product on both executors.
+   * use the product's shuffle or its file system on both executors.
    */
   public void run(Path directory, List<Step> steps) throws Exception {
     Path script = Files.writeString(logs.resolve("script.sh"), script(steps));
@@ -64,7 +66,7 @@ public final class Terminal {
           assertThat(files.filter(file -> file.endsWith("stderr")))
               .as("executors' logs of %s", step.commands())
               .hasSize(2)
-              .allSatisfy(log -> assertThat(log).content().contains("RPMem Shuffle: medium="));
+              .allSatisfy(log -> assertThat(log).content().containsPattern(USES_STORE));
         }
       }
     }
