@@ -4,7 +4,6 @@ from pyspark.sql import SparkSession
 
 TABLE = "rpmem://demo/numbers"
 
-spark = SparkSession.builder.appName("file system").getOrCreate()
-spark.range(1_000_000).write.mode("overwrite").parquet(TABLE)
-print(f"{TABLE} has {spark.read.parquet(TABLE).count()} rows")
-spark.stop()
+with SparkSession.builder.appName("file system").getOrCreate() as spark:
+    spark.range(1_000_000).write.mode("overwrite").parquet(TABLE)
+    print(f"{TABLE} has {spark.read.parquet(TABLE).count()} rows")
